@@ -1,0 +1,128 @@
+package backoff
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+)
+
+// Unlimited, as [RetryOptions.Attempts], retries until the context ends.
+const Unlimited = math.MaxInt
+
+// Why [Retry] gave up, when it was not the context. The last call's error is wrapped beside it.
+var (
+	ErrAttempts   = errors.New("no attempts left")
+	ErrBudget     = errors.New("retry budget spent")
+	ErrRetryAfter = errors.New("server asked for a longer wait than MaxRetryAfter")
+)
+
+// RetryOptions configures [Retry]. The zero value is ready to use.
+type RetryOptions struct {
+	Policy        Policy        // by default full jitter, from 100 ms up to 30 s
+	Attempts      int           // most calls, the first included; by default 5
+	MaxRetryAfter time.Duration // longest wait that a server may ask for; by default 5 minutes
+	Budget        *Budget       // optional
+}
+
+func (o *RetryOptions) complete() error {
+	o.Policy.Base = cmp.Or(o.Policy.Base, min(100*time.Millisecond, cmp.Or(o.Policy.Cap, math.MaxInt64)))
+	o.Policy.Cap = cmp.Or(o.Policy.Cap, max(30*time.Second, o.Policy.Base))
+	o.Attempts = cmp.Or(o.Attempts, 5)
+	o.MaxRetryAfter = cmp.Or(o.MaxRetryAfter, 5*time.Minute)
+	if o.Attempts < 0 {
+		return fmt.Errorf("backoff: Attempts is %d; want 1 or more, or backoff.Unlimited", o.Attempts)
+	}
+	if o.MaxRetryAfter < 0 {
+		return fmt.Errorf("backoff: MaxRetryAfter is %v; want more than 0", o.MaxRetryAfter)
+	}
+	return o.Policy.validate()
+}
+
+// Retry calls call until it returns nil or a [Permanent] error, which Retry then returns.
+//
+// It gives up when the attempts or the budget run out or the context ends, and at once if the next
+// wait would reach the context's deadline. Its error then wraps both that cause and call's last error.
+func Retry(ctx context.Context, o RetryOptions, call func(context.Context) error) error {
+	if err := o.complete(); err != nil {
+		return err
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	var delays *Backoff // made on the first failure, so that success allocates nothing
+	for attempt := 1; ; attempt++ {
+		err := call(ctx)
+		if err == nil {
+			o.Budget.refill()
+			return nil
+		}
+		if _, permanent := errors.AsType[permanentError](err); permanent {
+			return err
+		}
+		if delays == nil {
+			delays = start(o.Policy)
+		}
+		if cause := o.wait(ctx, attempt, delays.Next(), err); cause != nil {
+			return fmt.Errorf("gave up after attempt %d: %w: %w", attempt, cause, err)
+		}
+	}
+}
+
+// wait sleeps before the next attempt, or says why there will be none.
+func (o *RetryOptions) wait(ctx context.Context, attempt int, delay time.Duration, failure error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if attempt == o.Attempts {
+		return ErrAttempts
+	}
+	if asked, ok := errors.AsType[retryAfterError](failure); ok {
+		if asked.wait > o.MaxRetryAfter {
+			return ErrRetryAfter
+		}
+		// Added, so that clients told the same time do not all return at that instant.
+		delay += min(asked.wait, math.MaxInt64-delay)
+	}
+	if deadline, ok := ctx.Deadline(); ok && delay >= time.Until(deadline) {
+		return context.DeadlineExceeded
+	}
+	if !o.Budget.spend() {
+		return ErrBudget
+	}
+	select {
+	case <-time.After(delay):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}
+
+// Permanent marks err as not worth retrying. It keeps err's text and identity, and nil stays nil.
+func Permanent(err error) error {
+	if err == nil {
+		return nil
+	}
+	return permanentError{err}
+}
+
+// RetryAfter marks err with a wait that the server asked for. [Retry] waits that long and then
+// its own delay. Nil stays nil.
+func RetryAfter(err error, wait time.Duration) error {
+	if err == nil {
+		return nil
+	}
+	return retryAfterError{err, max(0, wait)}
+}
+
+type permanentError struct{ error }
+
+func (e permanentError) Unwrap() error { return e.error }
+
+type retryAfterError struct {
+	error
+	wait time.Duration
+}
+
+func (e retryAfterError) Unwrap() error { return e.error }

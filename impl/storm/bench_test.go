@@ -1,0 +1,99 @@
+package storm_test
+
+import (
+	"fmt"
+	"math"
+	"runtime"
+	"testing"
+
+	"github.com/stormproof/stormproof/impl/backoff"
+	"github.com/stormproof/stormproof/impl/storm"
+)
+
+var jittered = []backoff.Rule{backoff.Full, backoff.Equal, backoff.Decorrelated}
+
+// compare times the engine and both baselines on each scenario, and prints how many times slower
+// the baselines are, as geometric means.
+func compare(b *testing.B, lines map[string]string, order ...string) {
+	solvers := []struct {
+		name string
+		run  func(storm.Scenario) storm.Result
+	}{
+		{"stormproof", func(s storm.Scenario) storm.Result { return run(b, s) }},
+		{"textbook", textbook},
+		{"heap", requestHeap},
+	}
+	logSums, samples := make([]float64, len(solvers)), make([]float64, len(solvers))
+	for _, name := range order {
+		for _, rule := range jittered {
+			s := parse(b, fmt.Sprintf(lines[name], rule))
+			want := run(b, s)
+			for i, solver := range solvers {
+				b.Run(fmt.Sprintf("%s/rule=%v/solver=%s", name, rule, solver.name), func(b *testing.B) {
+					for b.Loop() {
+						if got := solver.run(s); got != want {
+							b.Fatalf("got %v, the engine %v", got, want)
+						}
+					}
+					perRequest := float64(b.Elapsed()) / float64(b.N) / float64(want.Requests)
+					b.ReportMetric(perRequest, "ns/request")
+					logSums[i] += math.Log(perRequest)
+					samples[i]++
+				})
+			}
+		}
+	}
+	ours := math.Exp(logSums[0] / samples[0])
+	for i, solver := range solvers {
+		if mean := math.Exp(logSums[i] / samples[i]); samples[i] > 0 {
+			fmt.Printf("geometric mean: %-10s %6.1f ns/request %5.1fx\n", solver.name, mean, mean/ours)
+		}
+	}
+}
+
+// The reference storm, with a server that grows with the fleet.
+func BenchmarkReference(b *testing.B) {
+	compare(b, map[string]string{
+		"clients=2000":    "2000 500 10 1 100 600 %v 2015 1 200",
+		"clients=50000":   "50000 12500 10 1 100 600 %v 2015 1 200",
+		"clients=1000000": "1000000 250000 10 1 100 600 %v 2015 1 200",
+	}, "clients=2000", "clients=50000", "clients=1000000")
+}
+
+// Storms unlike the reference one.
+func BenchmarkShapes(b *testing.B) {
+	compare(b, map[string]string{
+		"shape=tiny":       "50 40 10 1 30 600 %v 3 1 50",
+		"shape=sparse":     "50000 2000 10 1 2000 200000 %v 1 1 10000",
+		"shape=overloaded": "20000 300 10 1 50 100000 %v 5 2 500",
+		"shape=long-pause": "100000 50 10 1 1000000 10000000 %v 9 100 500000",
+	}, "shape=tiny", "shape=sparse", "shape=overloaded", "shape=long-pause")
+}
+
+func BenchmarkCohort(b *testing.B) {
+	s := parse(b, "100000000 1100000 10 0 10 1000 immediately 1 1 1")
+	for b.Loop() {
+		run(b, s)
+	}
+}
+
+func BenchmarkMemory(b *testing.B) {
+	for name, line := range map[string]string{
+		"cap=200":        "10000000 2500000 10 1 100 600 decorrelated 1 1 200",
+		"cap=1000000000": "10000000 100 10 1 1000000 1000000000 decorrelated 1 100000 1000000000",
+	} {
+		b.Run(name, func(b *testing.B) {
+			s := parse(b, line)
+			var before, after runtime.MemStats
+			for b.Loop() {
+				runtime.GC() // twice, to empty the pool of engines
+				runtime.GC()
+				runtime.ReadMemStats(&before)
+				run(b, s)
+				runtime.ReadMemStats(&after)
+			}
+			b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/float64(s.Clients), "B/client")
+			b.ReportMetric(float64(after.Mallocs-before.Mallocs), "allocs/run")
+		})
+	}
+}

@@ -27,15 +27,16 @@ func compare(b *testing.B, lines map[string]string, order ...string) {
 	for _, name := range order {
 		for _, rule := range jittered {
 			s := parse(b, fmt.Sprintf(lines[name], rule))
-			want := run(b, s)
 			for i, solver := range solvers {
 				b.Run(fmt.Sprintf("%s/rule=%v/solver=%s", name, rule, solver.name), func(b *testing.B) {
-					for b.Loop() {
-						if got := solver.run(s); got != want {
-							b.Fatalf("got %v, the engine %v", got, want)
-						}
+					if got, want := solver.run(s), run(b, s); got != want {
+						b.Fatalf("got %v, the engine %v", got, want)
 					}
-					perRequest := float64(b.Elapsed()) / float64(b.N) / float64(want.Requests)
+					var requests int64
+					for s := s; b.Loop(); s.Seed++ { // as in a sweep; one seed would teach the branch predictor
+						requests += solver.run(s).Requests
+					}
+					perRequest := float64(b.Elapsed()) / float64(requests)
 					b.ReportMetric(perRequest, "ns/request")
 					logSums[i] += math.Log(perRequest)
 					samples[i]++

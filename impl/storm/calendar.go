@@ -1,24 +1,11 @@
 package storm
 
-import (
-	"math/bits"
-	"slices"
-)
+import "math/bits"
 
 const (
-	chunkSize = 32
 	pageBits  = 15
 	pageTicks = 1 << pageBits
 )
-
-// An entry is a waiting client, with its backoff scale or, in a page, the tick at which it is due.
-type entry struct{ client, value uint32 }
-
-// A slot is an unordered bag of entries, kept in a chain of chunks of which only the newest
-// may be partly filled.
-type slot struct {
-	end uint32 // index in the pool just past the newest entry; 0 when empty
-}
 
 // calendar files clients under the tick at which they return.
 //
@@ -26,18 +13,11 @@ type slot struct {
 // which is dealt out to the ring when the page begins. That bounds the number of slots, and with
 // it the room lost to partly filled chunks, whatever the cap.
 type calendar struct {
+	chunks
 	slots    []slot // the ring, then the pages
 	ringMask uint32
-	pool     []entry  // chunk i is pool[i*chunkSize:][:chunkSize]; chunk 0 is never used
-	older    []uint32 // for each chunk, the one before it in its slot or the free list; 0 ends a chain
-	free     uint32
-	unused   uint32 // the first chunk that has never been handed out
 	agenda   agenda
 	parked   []uint32 // the scales of clients that are in a page
-}
-
-func resize[T entry | slot | uint32 | uint64](s []T, n int64) []T {
-	return slices.Grow(s[:0], int(n))[:n]
 }
 
 func (c *calendar) reset(s *Scenario) {
@@ -51,12 +31,7 @@ func (c *calendar) reset(s *Scenario) {
 	c.ringMask = uint32(ring - 1)
 	c.slots = resize(c.slots, slots)
 	clear(c.slots)
-
-	// Beside the full chunks: one per occupied slot, the one being emptied, and chunk 0.
-	chunks := s.Clients/chunkSize + min(s.Clients, slots) + 3
-	c.pool = resize(c.pool, chunks*chunkSize)
-	c.older = resize(c.older, chunks)
-	c.free, c.unused = 0, 1
+	c.chunks.reset(s.Clients, slots)
 	c.agenda = c.agenda[:0]
 }
 
@@ -75,78 +50,81 @@ func (c *calendar) slotOf(a appointment) *slot {
 	return &c.slots[a.tick()&c.ringMask]
 }
 
-// add files e in s, the slot of a.
-func (c *calendar) add(s *slot, a appointment, e entry) {
-	if s.end%chunkSize == 0 {
-		c.extend(s, a)
-	}
-	c.pool[s.end] = e
-	s.end++
-}
-
-func (c *calendar) extend(s *slot, a appointment) {
-	chunk := c.free
-	if chunk == 0 {
-		chunk = c.unused
-		c.unused++
-	} else {
-		c.free = c.older[chunk]
-	}
-	if s.end == 0 {
-		c.agenda.push(a)
-		c.older[chunk] = 0
-	} else {
-		c.older[chunk] = s.end/chunkSize - 1
-	}
-	s.end = chunk * chunkSize
-}
-
-// addFar files a client that is due a page or more ahead.
-func (c *calendar) addFar(due uint32, e entry) {
-	c.parked[e.client] = e.value
-	c.add(c.slotOf(pageOf(due)), pageOf(due), entry{e.client, due})
-}
-
-// dealOut moves a page's entries to the ring.
-func (c *calendar) dealOut(page slot) {
-	for page.end != 0 {
-		for _, e := range c.newest(page) {
-			c.add(&c.slots[e.value&c.ringMask], arrivalsAt(e.value), entry{e.client, c.parked[e.client]})
-		}
-		page = c.release(page)
-	}
-}
-
 // next removes the earliest appointment and returns it with its entries.
 func (c *calendar) next() (appointment, slot) {
 	a := c.agenda.pop()
 	s := c.slotOf(a)
 	taken := *s
-	*s = slot{}
+	*s = empty
 	return a, taken
 }
 
-// newest returns the entries in the newest chunk of a slot that is not empty.
-func (c *calendar) newest(s slot) []entry { return c.pool[(s.end-1)&^(chunkSize-1) : s.end] }
-
-// rest returns s without its newest chunk.
-func (c *calendar) rest(s slot) slot {
-	if chunk := c.older[(s.end-1)/chunkSize]; chunk != 0 {
-		return slot{(chunk + 1) * chunkSize}
+// room returns the slot of a, with room for an entry at its end.
+func (c *calendar) room(a appointment) *slot {
+	s := c.slotOf(a)
+	if *s == empty {
+		c.agenda.push(a)
 	}
-	return slot{}
+	if *s%chunkSize == 0 {
+		*s = c.extend(*s)
+	}
+	return s
 }
 
-// release is rest, and frees the chunk.
-func (c *calendar) release(s slot) slot {
-	rest, chunk := c.rest(s), (s.end-1)/chunkSize
-	c.older[chunk], c.free = c.free, chunk
-	return rest
+func (c *calendar) add(a appointment, e entry) {
+	s := c.room(a)
+	c.pool[*s] = e
+	*s++
 }
 
-func (c *calendar) count(s slot) (n int) {
-	for ; s.end != 0; s = c.rest(s) {
-		n += len(c.newest(s))
+// addFirst files a chunk of consecutive clients under tick 0.
+func (c *calendar) addFirst(first, count, scale uint32) {
+	s := c.room(arrivalsAt(0))
+	chunk := c.pool[*s:][:count]
+	for i := range chunk {
+		chunk[i] = entry{first + uint32(i), scale}
 	}
-	return n
+	*s += slot(count)
+}
+
+// file puts each entry under the end of its pause, unless that is past the horizon.
+func (c *calendar) file(entries []entry, pauses []uint64, now, horizon uint32) {
+	near := uint64(min(pageTicks, horizon-now))
+	for i := 0; i < len(entries); i++ {
+		if i += c.fileWhileRoom(entries[i:], pauses[i:], now, near); i == len(entries) {
+			return
+		}
+		if e, due := entries[i], now+uint32(pauses[i]); pauses[i] < near {
+			c.add(arrivalsAt(due), e)
+		} else if due < horizon {
+			c.parked[e.client] = e.value
+			c.add(pageOf(due), entry{e.client, due})
+		}
+	}
+}
+
+// fileWhileRoom is the common case of file, in a loop free of calls. It returns how many it filed.
+//
+//go:noinline
+func (c *calendar) fileWhileRoom(entries []entry, pauses []uint64, now uint32, near uint64) int {
+	slots, pool, mask := c.slots, c.pool, c.ringMask
+	for i, pause := range pauses[:len(entries)] {
+		s := &slots[(now+uint32(pause))&mask]
+		end := *s
+		if pause >= near || end%chunkSize == 0 {
+			return i
+		}
+		*s = end + 1
+		pool[end] = entries[i]
+	}
+	return len(entries)
+}
+
+// dealOut moves a page's entries to the ring.
+func (c *calendar) dealOut(page slot) {
+	for ; page != empty; page = c.release(page) {
+		for _, e := range c.newest(page) {
+			c.add(arrivalsAt(e.value), entry{e.client, c.parked[e.client]})
+		}
+	}
 }

@@ -1,6 +1,10 @@
 package storm
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/stormproof/stormproof/impl/backoff"
+)
 
 // crowd simulates a rule with jitter, under which every client has a schedule of its own.
 //
@@ -8,12 +12,14 @@ import "sync"
 // decides only who is answered and who gets which random number, and the i-th output of splitmix64
 // can be computed directly. So each client's rank among the arrivals is all that is needed, and
 // counting bits gives that without a branch to mispredict.
+//
+// Each stage is a small loop of its own, kept out of line so that its variables stay in registers.
 type crowd struct {
 	calendar
 	arrived rankSet
 	few     []entry
-	ranks   []uint32
-	random  uint64 // splitmix64's state before this tick
+	numbers []uint64 // one for each entry in hand: first its rank, then its pause
+	random  uint64   // splitmix64's state before this tick
 }
 
 // Sweeps run thousands of small storms, whose garbage would keep the collector busy.
@@ -26,11 +32,11 @@ func runCrowd(s *server) error {
 	defer crowds.Put(c)
 	c.reset(&s.Scenario)
 	c.random = s.Seed
-	for client := range uint32(s.Clients) {
-		if err := s.worked(1); err != nil {
+	for first := int64(0); first < s.Clients; first += chunkSize {
+		if err := s.worked(chunkSize); err != nil {
 			return err
 		}
-		c.add(&c.slots[0], arrivalsAt(0), entry{client, uint32(s.Base)})
+		c.addFirst(uint32(first), uint32(min(chunkSize, s.Clients-first)), uint32(s.Base))
 	}
 	for len(c.agenda) > 0 {
 		if a, entries := c.next(); a.isPage() {
@@ -44,66 +50,101 @@ func runCrowd(s *server) error {
 
 func (c *crowd) runTick(s *server, tick uint32, entries slot) error {
 	arrivals := c.count(entries)
-	answered := int(s.serve(int64(tick), int64(arrivals)))
-	switch words := int(s.Clients/64 + 1); {
+	answered := s.serve(int64(tick), arrivals)
+	switch {
 	case answered == arrivals:
-		for entries.end != 0 {
+		for entries != empty {
 			entries = c.release(entries)
 		}
-	case words > wordsPerClient*arrivals:
+	case areFew(arrivals, s.Clients):
 		c.few = c.few[:0]
-		for ; entries.end != 0; entries = c.release(entries) {
+		for ; entries != empty; entries = c.release(entries) {
 			c.few = append(c.few, c.newest(entries)...)
 		}
-		c.ranks = resize(c.ranks, int64(arrivals))
-		c.arrived.rankFew(c.few, c.ranks, uint32(s.Clients))
-		c.retry(s, tick, uint32(answered), c.few, c.ranks)
+		c.numbers = resize(c.numbers, arrivals)
+		c.arrived.rankFew(c.few, c.numbers, s.Clients)
+		c.retry(s, tick, answered, c.few)
 	default:
-		c.arrived.reset(words)
-		for rest := entries; rest.end != 0; rest = c.rest(rest) {
-			c.arrived.insertClients(c.newest(rest))
-		}
-		c.arrived.seal()
-		var ranks [chunkSize]uint32
-		for ; entries.end != 0; entries = c.release(entries) {
+		c.markArrivals(entries, arrivals, s.Clients)
+		c.numbers = resize(c.numbers, chunkSize)
+		for ; entries != empty; entries = c.release(entries) {
 			if err := s.worked(chunkSize); err != nil {
 				return err
 			}
-			chunk := c.newest(entries)
-			c.arrived.rankClients(chunk, ranks[:])
-			c.retry(s, tick, uint32(answered), chunk, ranks[:])
+			c.arrived.rankClients(c.newest(entries), c.numbers)
+			c.retry(s, tick, answered, c.newest(entries))
 		}
 	}
 	c.random += uint64(arrivals-answered) * golden
 	return s.worked(arrivals)
 }
 
-// retry files again those of the entries whose rank is too high to be answered.
-func (c *crowd) retry(s *server, tick, answered uint32, entries []entry, ranks []uint32) {
-	left := s.Horizon - int64(tick)
-	for i, e := range entries {
-		if ranks[i] < answered {
-			continue
-		}
-		scale := int64(e.value)
-		lo, hi := s.Rule.Window(scale, s.Base)
-		drawn := between(lo, hi, c.random+uint64(ranks[i]-answered+1)*golden)
-		pause, scale := s.Rule.Settle(drawn, scale, s.Cap)
-		e.value = uint32(scale)
-		switch due := tick + uint32(pause); {
-		case pause >= left:
-		case pause < pageTicks:
-			c.add(&c.slots[due&c.ringMask], arrivalsAt(due), e)
-		default:
-			c.addFar(due, e)
+func (c *crowd) markArrivals(entries slot, arrivals, clients int64) {
+	c.arrived.reset(clients/64 + 1)
+	if arrivals == clients {
+		c.arrived.fill()
+	} else {
+		for ; entries != empty; entries = c.rest(entries) {
+			c.arrived.insertClients(c.newest(entries))
 		}
 	}
+	c.arrived.seal()
 }
 
-// between is the number from lo to hi that splitmix64 gives in state z.
-func between(lo, hi int64, z uint64) int64 {
-	z = (z ^ z>>30) * 0xBF58476D1CE4E5B9
-	z = (z ^ z>>27) * 0x94D049BB133111EB
-	z ^= z >> 31
-	return lo + int64(z>>11%uint64(hi-lo+1))
+// retry files again those of the ranked entries that were refused.
+func (c *crowd) retry(s *server, tick uint32, answered int64, entries []entry) {
+	if answered > 0 {
+		entries = dropAnswered(entries, c.numbers, uint64(answered))
+	}
+	switch s.Rule {
+	case backoff.Full:
+		drawPauses[full](entries, c.numbers, c.random, s.Base, s.Cap)
+	case backoff.Equal:
+		drawPauses[equal](entries, c.numbers, c.random, s.Base, s.Cap)
+	default:
+		drawPauses[decorrelated](entries, c.numbers, c.random, s.Base, s.Cap)
+	}
+	c.file(entries, c.numbers, tick, uint32(s.Horizon))
+}
+
+// dropAnswered keeps the entries that must retry, with their ranks among those alone.
+//
+//go:noinline
+func dropAnswered(entries []entry, ranks []uint64, answered uint64) []entry {
+	kept := 0
+	ranks = ranks[:len(entries)]
+	for i, e := range entries {
+		rank := ranks[i] - answered
+		entries[kept], ranks[kept] = e, rank
+		kept += int(^rank >> 63)
+	}
+	return entries[:kept]
+}
+
+// The rules as types, whose length is the rule. The compiler then builds a drawPauses for each,
+// with that rule's formula alone inlined.
+type (
+	full         [backoff.Full]struct{}
+	equal        [backoff.Equal]struct{}
+	decorrelated [backoff.Decorrelated]struct{}
+)
+
+// drawPauses replaces each rank with the pause that it draws, and advances the entries' scales.
+//
+//go:noinline
+func drawPauses[R full | equal | decorrelated](entries []entry, numbers []uint64, random uint64, base, limit int64) {
+	var r R
+	rule := backoff.Rule(len(r))
+	numbers = numbers[:len(entries)]
+	random += golden
+	for i := range entries {
+		z := random + numbers[i]*golden
+		z = (z ^ z>>30) * 0xBF58476D1CE4E5B9
+		z = (z ^ z>>27) * 0x94D049BB133111EB
+		z ^= z >> 31
+		scale := int64(entries[i].value)
+		lo, hi := rule.Window(scale, base)
+		pause, scale := rule.Settle(lo+int64(z>>11%uint64(hi-lo+1)), scale, limit)
+		numbers[i], entries[i].value = uint64(pause), uint32(scale)
+	}
 }

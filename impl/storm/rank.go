@@ -1,6 +1,9 @@
 package storm
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // rankSet is a bitset that can say how many of its members are below a given one.
 type rankSet struct {
@@ -8,72 +11,84 @@ type rankSet struct {
 	before []uint32 // members in all earlier words
 }
 
-func (r *rankSet) reset(words int) {
-	r.words, r.before = resize(r.words, int64(words)), resize(r.before, int64(words))
+func (r *rankSet) reset(words int64) {
+	r.words, r.before = resize(r.words, words), resize(r.before, words)
 	clear(r.words)
 }
 
-func (r *rankSet) insertClients(entries []entry) {
-	words := r.words
-	for _, e := range entries {
-		words[e.client/64] |= 1 << (e.client % 64)
+func (r *rankSet) fill() {
+	for i := range r.words {
+		r.words[i] = math.MaxUint64
 	}
 }
 
-// seal prepares for rank, and returns the number of members.
-func (r *rankSet) seal() int {
+// seal prepares for ranking, and returns the number of members.
+//
+//go:noinline
+func (r *rankSet) seal() int64 {
 	total, before := 0, r.before[:len(r.words)]
 	for i, word := range r.words {
 		before[i] = uint32(total)
 		total += bits.OnesCount64(word)
 	}
-	return total
+	return int64(total)
 }
 
-func (r *rankSet) rank(member uint32) uint32 {
-	return r.before[member/64] + uint32(bits.OnesCount64(r.words[member/64]&(1<<(member%64)-1)))
+func insert(words []uint64, member uint64) { words[member/64] |= 1 << (member % 64) }
+
+func rank(words []uint64, before []uint32, member uint64) uint64 {
+	return uint64(before[member/64]) + uint64(bits.OnesCount64(words[member/64]&(1<<(member%64)-1)))
 }
 
-func (r *rankSet) rankClients(entries []entry, ranks []uint32) {
-	for i, e := range entries {
-		ranks[i] = r.rank(e.client)
+//go:noinline
+func (r *rankSet) insertClients(entries []entry) {
+	words := r.words
+	for _, e := range entries {
+		insert(words, uint64(e.client))
 	}
 }
 
-// rankFew ranks clients that are too few to pay for a pass over a bitset of all n. It ranks them
-// by their leading bits, then by that rank and the next six bits, and so on: each round needs at
-// most a word per client.
-func (r *rankSet) rankFew(entries []entry, ranks []uint32, n uint32) {
+//go:noinline
+func (r *rankSet) rankClients(entries []entry, ranks []uint64) {
+	words, before, ranks := r.words, r.before[:len(r.words)], ranks[:len(entries)]
+	for i, e := range entries {
+		ranks[i] = rank(words, before, uint64(e.client))
+	}
+}
+
+// areFew reports whether so few of n numbers are present that a pass over their bitset would cost
+// more than a further round of rankFew.
+func areFew(present, n int64) bool { return n/64 > 4*present }
+
+// rankFew ranks a few of n clients: by their leading bits, then by that rank and the next six
+// bits, and so on. Each round needs at most a word for each of them.
+func (r *rankSet) rankFew(entries []entry, ranks []uint64, n int64) {
 	if len(entries) <= 8 {
 		for i, e := range entries {
 			var below uint32
 			for _, other := range entries {
 				below += (other.client - e.client) >> 31
 			}
-			ranks[i] = below
+			ranks[i] = uint64(below)
 		}
 		return
 	}
 	shift := 6
-	for int(n>>shift>>6) > wordsPerClient*len(entries) {
+	for areFew(int64(len(entries)), n>>shift) {
 		shift += 6
 	}
 	for i, e := range entries {
-		ranks[i] = e.client >> shift >> 6
+		ranks[i] = uint64(e.client) >> shift / 64
 	}
-	for groups := int(n>>shift>>6) + 1; shift >= 0; shift -= 6 {
+	for groups := n>>shift/64 + 1; shift >= 0; shift -= 6 {
 		r.reset(groups)
 		for i, e := range entries {
-			member := ranks[i]*64 + e.client>>(shift&31)%64
-			r.words[member/64] |= 1 << (member % 64)
-			ranks[i] = member
+			ranks[i] = ranks[i]*64 + uint64(e.client)>>(shift&63)%64
+			insert(r.words, ranks[i])
 		}
 		groups = r.seal()
 		for i, member := range ranks {
-			ranks[i] = r.rank(member)
+			ranks[i] = rank(r.words, r.before, member)
 		}
 	}
 }
-
-// wordsPerClient is where scanning a bitset costs about as much as a further round of rankFew.
-const wordsPerClient = 4

@@ -50,7 +50,7 @@ type server struct {
 	ctx        context.Context
 	observe    func(Tick)
 	result     Result
-	untilCheck int
+	untilCheck int64
 }
 
 // serve returns how many of a tick's arrivals are answered.
@@ -70,7 +70,7 @@ func (s *server) serve(tick, arrivals int64) (answered int64) {
 }
 
 // worked counts steps of work, and looks at the context often enough to stop within milliseconds.
-func (s *server) worked(steps int) error {
+func (s *server) worked(steps int64) error {
 	if s.untilCheck -= steps; s.untilCheck >= 0 {
 		return nil
 	}

@@ -65,7 +65,7 @@ func (c *calendar) room(a appointment) *slot {
 	if *s == empty {
 		c.agenda.push(a)
 	}
-	if *s%chunkSize == 0 {
+	if *s&(c.size-1) == 0 {
 		*s = c.extend(*s)
 	}
 	return s
@@ -107,11 +107,11 @@ func (c *calendar) file(entries []entry, pauses []uint64, now, horizon uint32) {
 //
 //go:noinline
 func (c *calendar) fileWhileRoom(entries []entry, pauses []uint64, now uint32, near uint64) int {
-	slots, pool, mask := c.slots, c.pool, c.ringMask
+	slots, pool, inRing, inChunk := c.slots, c.pool, c.ringMask, c.size-1
 	for i, pause := range pauses[:len(entries)] {
-		s := &slots[(now+uint32(pause))&mask]
+		s := &slots[(now+uint32(pause))&inRing]
 		end := *s
-		if pause >= near || end%chunkSize == 0 {
+		if pause >= near || end&inChunk == 0 {
 			return i
 		}
 		*s = end + 1

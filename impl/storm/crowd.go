@@ -32,11 +32,11 @@ func runCrowd(s *server) error {
 	defer crowds.Put(c)
 	c.reset(&s.Scenario)
 	c.random = s.Seed
-	for first := int64(0); first < s.Clients; first += chunkSize {
-		if err := s.worked(chunkSize); err != nil {
+	for first := int64(0); first < s.Clients; first += int64(c.size) {
+		if err := s.worked(int64(c.size)); err != nil {
 			return err
 		}
-		c.addFirst(uint32(first), uint32(min(chunkSize, s.Clients-first)), uint32(s.Base))
+		c.addFirst(uint32(first), uint32(min(int64(c.size), s.Clients-first)), uint32(s.Base))
 	}
 	for len(c.agenda) > 0 {
 		if a, entries := c.next(); a.isPage() {
@@ -66,9 +66,9 @@ func (c *crowd) runTick(s *server, tick uint32, entries slot) error {
 		c.retry(s, tick, answered, c.few)
 	default:
 		c.markArrivals(entries, arrivals, s.Clients)
-		c.numbers = resize(c.numbers, chunkSize)
+		c.numbers = resize(c.numbers, int64(c.size))
 		for ; entries != empty; entries = c.release(entries) {
-			if err := s.worked(chunkSize); err != nil {
+			if err := s.worked(int64(c.size)); err != nil {
 				return err
 			}
 			c.arrived.rankClients(c.newest(entries), c.numbers)

@@ -1,0 +1,48 @@
+package faults_test
+
+import (
+	"flag"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stormproof/stormproof/internal/faults"
+	"github.com/stormproof/stormproof/props"
+	"github.com/stormproof/stormproof/props/backofftest"
+	"github.com/stormproof/stormproof/props/stormtest"
+)
+
+var seeds = flag.Uint64("seeds", 1, "how many seeds to try each fault with")
+
+const ample = time.Minute
+
+// catches requires that the suite passes the correct subject, and blames the right clause for each fault.
+func catches[Subject any](
+	t *testing.T, catalogue []faults.Fault, build func(string) Subject,
+	check func(*testing.T, Subject, ...props.Option) props.Report,
+) {
+	for seed := range *seeds {
+		t.Run("correct", func(t *testing.T) {
+			report := check(t, build(faults.None), props.Seed(seed))
+			notHeld := func(c props.ClauseStatus) bool { return c.Status != props.Held }
+			if report.Verdict() != props.Pass || slices.ContainsFunc(report.Clauses, notHeld) {
+				t.Error(report)
+			}
+		})
+		for _, fault := range catalogue {
+			t.Run(fault.Name, func(t *testing.T) {
+				t.Parallel()
+				// The budget is ample on any machine, and the first failure ends it.
+				report := check(t, build(fault.Name), props.Seed(seed), props.Budget(ample), props.FailFast())
+				if len(report.Failures) == 0 || !slices.Contains(fault.Clauses, report.Failures[0].Clause.Name) {
+					t.Fatalf("it %s, so want one of %v broken; got\n%v", fault.Mistake, fault.Clauses, report)
+				}
+				t.Logf("found in case %d\n%v", report.Cases, report.Failures[0])
+			})
+		}
+	}
+}
+
+func TestStorm(t *testing.T) { catches(t, faults.StormFaults, faults.Storm, stormtest.Check) }
+
+func TestBackoff(t *testing.T) { catches(t, faults.BackoffFaults, faults.Backoff, backofftest.Check) }

@@ -1,0 +1,31 @@
+// Package lines reads the line-based files that people give us, however their editor saved them.
+package lines
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Each calls use with each line that is not blank, trimmed of white space. It follows a byte order
+// mark. The first error ends it, and is returned with its line number.
+func Each(r io.Reader, use func(line string) error) error {
+	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	number := 1
+	for ; scanner.Scan(); number++ {
+		if line := strings.TrimSpace(scanner.Text()); line != "" {
+			if err := use(line); err != nil {
+				return fmt.Errorf("line %d: %w", number, err)
+			}
+		}
+	}
+	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("line %d: longer than %d bytes", number, bufio.MaxScanTokenSize)
+	}
+	return scanner.Err()
+}

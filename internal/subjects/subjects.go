@@ -1,0 +1,44 @@
+// Package subjects adapts each of our implementations to its suite, as a user would adapt theirs.
+// Tests, fuzz targets and benchmarks all use these.
+package subjects
+
+import (
+	"context"
+	"time"
+
+	"github.com/stormproof/stormproof/impl/backoff"
+	"github.com/stormproof/stormproof/impl/storm"
+	"github.com/stormproof/stormproof/props/backofftest"
+	"github.com/stormproof/stormproof/props/stormtest"
+)
+
+// Suites give only valid options, so an error is a failure, which they see as a panic.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// Storm is the fast storm engine.
+func Storm(s stormtest.Scenario) stormtest.Outcome {
+	return stormtest.Outcome(must(storm.Run(context.Background(), StormScenario(s))))
+}
+
+// StormScenario gives a suite's scenario in the engine's terms.
+func StormScenario(s stormtest.Scenario) storm.Scenario {
+	return storm.Scenario{
+		Clients: s.Clients, Work: s.Work, AnswerCost: s.AnswerCost, RefusalCost: s.RefusalCost,
+		Outage: s.Outage, Horizon: s.Horizon,
+		Rule: must(backoff.ParseRule(s.Rule)), Seed: s.Seed, Base: s.Base, Cap: s.Cap,
+	}
+}
+
+// Backoff is our backoff under a policy whose Base and Cap the suite fills in.
+func Backoff(p backoff.Policy) backofftest.NewClient {
+	return func(base, limit time.Duration) func() time.Duration {
+		p := p
+		p.Base, p.Cap = base, limit
+		return must(backoff.New(p)).Next
+	}
+}

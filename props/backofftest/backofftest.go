@@ -1,0 +1,54 @@
+// Package backofftest checks a backoff's delays over thousands of calls, for any 0 < base <= limit.
+//
+// Its clauses are non-negative, within-limit, no-collapse, jittered and no-panic. A rule without
+// jitter waives jittered. Nothing sleeps: the suite only asks for delays.
+package backofftest
+
+import (
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/stormproof/stormproof/props"
+	"github.com/stormproof/stormproof/props/internal/engine"
+)
+
+// NewClient starts one client, and returns the function that yields its successive delays.
+type NewClient = func(base, limit time.Duration) (next func() time.Duration)
+
+// Run checks the clients that newClient starts, and fails t with a reduced case if one is wrong.
+func Run(t *testing.T, newClient NewClient, options ...props.Option) {
+	t.Helper()
+	suite(newClient).Run(t, options)
+}
+
+// Fuzz is [Run] on cases made from the fuzzer's bytes.
+func Fuzz(f *testing.F, newClient NewClient, options ...props.Option) {
+	f.Helper()
+	suite(newClient).Fuzz(f, options)
+}
+
+// Property is [Run] as a property for [rapid.Check].
+func Property(t *testing.T, newClient NewClient, options ...props.Option) func(*rapid.T) {
+	t.Helper()
+	return suite(newClient).Property(t, options)
+}
+
+// Check reports on every clause. It saves nothing, and fails t only over wrong options.
+func Check(t *testing.T, newClient NewClient, options ...props.Option) props.Report {
+	t.Helper()
+	return suite(newClient).Check(t, options)
+}
+
+// The suite runs in real time: under a fake clock, clients seeded from the time would agree.
+func suite(newClient NewClient) engine.Suite[setup, engine.NoStep, history] {
+	return engine.Simple(system, func(c backoffCase, h *history) error {
+		first, second := newClient(c.Setup.Base, c.Setup.Limit), newClient(c.Setup.Base, c.Setup.Limit)
+		*h = make(history, 0, c.Setup.Calls)
+		for range c.Setup.Calls {
+			*h = append(*h, [2]time.Duration{first(), second()})
+		}
+		return nil
+	})
+}

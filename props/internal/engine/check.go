@@ -1,0 +1,185 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stormproof/stormproof/props"
+)
+
+const (
+	defaultBudget   = 5 * time.Second
+	defaultWatchdog = 30 * time.Second
+	reductionLimit  = 4 * time.Second // the fuzzer kills an input that takes ten
+)
+
+// Resolve applies options to the defaults.
+func Resolve(options []props.Option) (props.Options, error) {
+	o := props.Options{Watchdog: defaultWatchdog}
+	for _, apply := range options {
+		apply(&o)
+	}
+	if o.Budget < 0 {
+		return o, fmt.Errorf("the budget is %v; want more than 0", o.Budget)
+	}
+	if o.Watchdog <= 0 {
+		return o, fmt.Errorf("the watchdog is %v; want more than 0", o.Watchdog)
+	}
+	return o, nil
+}
+
+// A Checker holds one target to one system's contract, case by case, and builds up a report.
+type Checker[Setup, Step, History any] struct {
+	system  System[Setup, Step, History]
+	target  Target[Setup, Step, History]
+	options props.Options
+
+	reduceFor time.Duration
+	waived    []string // with the clauses found broken, so that the rest are judged fairly
+	report    props.Report
+}
+
+// NewChecker refuses a waiver that names no clause of the system.
+func NewChecker[Setup, Step, History any](
+	system System[Setup, Step, History], target Target[Setup, Step, History], o props.Options,
+) (*Checker[Setup, Step, History], error) {
+	c := &Checker[Setup, Step, History]{
+		system: system, target: target, options: o,
+		reduceFor: reductionLimit,
+		waived:    slices.Clone(o.Waived),
+		report:    props.Report{System: system.Name, Seed: o.Seed},
+	}
+	var names []string
+	for _, clause := range append(slices.Clip(system.Clauses), NoPanic) {
+		names = append(names, clause.Name)
+		c.report.Clauses = append(c.report.Clauses, props.ClauseStatus{Clause: clause, Status: props.Unchecked})
+	}
+	for _, name := range o.Waived {
+		if !slices.Contains(names, name) {
+			return nil, fmt.Errorf("cannot waive %q: the clauses of %s are %s", name, system.Name, strings.Join(names, ", "))
+		}
+	}
+	return c, nil
+}
+
+// Explore runs generated cases until the budget is spent.
+func (c *Checker[Setup, Step, History]) Explore(ctx context.Context) props.Report {
+	deadline := time.Now().Add(cmp.Or(c.options.Budget, defaultBudget))
+	for index := 0; !c.finished(); index++ {
+		if index > 0 && time.Now().After(deadline) || c.options.Budget == 0 && index == c.system.Cases {
+			break
+		}
+		generated := c.system.Generate(Seeded(c.options.Seed, index))
+		c.report.Cases++
+		for began := time.Now(); !c.finished() && c.examine(ctx, generated); began = time.Now() {
+			deadline = deadline.Add(time.Since(began)) // reduction is not charged to the budget
+		}
+	}
+	tested := func(s props.ClauseStatus) bool { return s.Status != props.Unchecked }
+	if c.report.Doubt == "" && !slices.ContainsFunc(c.report.Clauses, tested) {
+		c.report.Doubt = "no clause was put to the test: all are waived, or every case ended in a waived one"
+	}
+	return c.report
+}
+
+func (c *Checker[Setup, Step, History]) finished() bool {
+	return c.report.Doubt != "" || c.options.FailFast && len(c.report.Failures) > 0
+}
+
+// examine runs a case once, and reports whether it broke a clause. If so it reduces and records it.
+func (c *Checker[Setup, Step, History]) examine(ctx context.Context, kase Case[Setup, Step]) bool {
+	found, err := c.try(ctx, kase, 1)
+	if found != nil {
+		c.record(c.reduce(ctx, found), len(kase.Steps))
+	}
+	c.doubt(kase, err)
+	return found != nil
+}
+
+// replay runs a saved case as it is.
+func (c *Checker[Setup, Step, History]) replay(ctx context.Context, kase Case[Setup, Step]) {
+	found, err := c.try(ctx, kase, c.tries(kase))
+	if found != nil {
+		c.record(found, len(kase.Steps))
+	}
+	c.doubt(kase, err)
+}
+
+func (c *Checker[Setup, Step, History]) tries(kase Case[Setup, Step]) int {
+	if c.system.Tries == nil {
+		return 1
+	}
+	return c.system.Tries(kase)
+}
+
+// evidence is a case that broke a clause.
+type evidence[Setup, Step, History any] struct {
+	kase    Case[Setup, Step]
+	history History
+	breach
+}
+
+// try runs a case up to so many times, and returns the first breach if there is one.
+func (c *Checker[Setup, Step, History]) try(
+	ctx context.Context, kase Case[Setup, Step], times int,
+) (*evidence[Setup, Step, History], error) {
+	for range times {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		history, err := c.target(ctx, kase)
+		j := Judgement{waived: c.waived}
+		if crash, ok := errors.AsType[*Crash](err); ok {
+			if j.Checks(crash.Clause) {
+				j.breach = &breach{crash.Clause, LastLine, crash.Why, crash.Stack}
+			}
+		} else if err != nil {
+			return nil, err
+		} else {
+			j.Checks(NoPanic)
+			c.system.Judge(kase, history, &j)
+		}
+		if j.breach != nil {
+			return &evidence[Setup, Step, History]{kase, history, *j.breach}, nil
+		}
+		for _, clause := range j.checked {
+			c.mark(clause, props.Held)
+		}
+	}
+	return nil, nil
+}
+
+func (c *Checker[Setup, Step, History]) mark(clause props.Clause, status props.Status) {
+	i := slices.IndexFunc(c.report.Clauses, func(s props.ClauseStatus) bool { return s.Name == clause.Name })
+	c.report.Clauses[i].Status = status
+}
+
+func (c *Checker[Setup, Step, History]) record(e *evidence[Setup, Step, History], stepsBefore int) {
+	account := c.system.Narrate(e.kase, e.history)
+	if e.line == LastLine {
+		e.line = len(account) - 1
+	}
+	c.report.Failures = append(c.report.Failures, props.Failure{
+		System: c.system.Name, Clause: e.clause,
+		Account: account, Culprit: e.line, Why: e.why, Stack: e.stack,
+		Case:  c.encode(e.kase),
+		Steps: len(e.kase.Steps), StepsBefore: stepsBefore,
+	})
+	c.mark(e.clause, props.Broken)
+	c.waived = append(c.waived, e.clause.Name)
+}
+
+func (c *Checker[Setup, Step, History]) doubt(kase Case[Setup, Step], err error) {
+	if err != nil {
+		c.report.Doubt = fmt.Sprintf("could not finish this case:\n%s%v", c.encode(kase), err)
+	}
+}
+
+func (c *Checker[Setup, Step, History]) encode(kase Case[Setup, Step]) string {
+	return Encode(Header{System: c.system.Name, Settings: c.options.Settings}, kase)
+}

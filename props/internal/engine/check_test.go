@@ -1,0 +1,135 @@
+package engine_test
+
+import (
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/stormproof/stormproof/props"
+	"github.com/stormproof/stormproof/props/internal/engine"
+)
+
+func (subject toySubject) check(t *testing.T, options ...props.Option) props.Report {
+	return subject.suite().Check(t, options)
+}
+
+func statuses(r props.Report) string {
+	text := string(r.Verdict())
+	for _, c := range r.Clauses {
+		text += fmt.Sprintf(", %s %s", c.Name, c.Status)
+	}
+	return text
+}
+
+func TestReducesToKnownMinimalCases(t *testing.T) {
+	pair := func(related func(a, b int64) bool) func([]int64) bool {
+		return func(numbers []int64) bool {
+			for i, a := range numbers {
+				if slices.ContainsFunc(numbers[i+1:], func(b int64) bool { return related(a, b) }) {
+					return true
+				}
+			}
+			return false
+		}
+	}
+	for want, bad := range map[string]func([]int64) bool{
+		"limit 617 [617]":   hasAtLeast(617),
+		"limit 40 [-40]":    func(n []int64) bool { return len(n) > 0 && slices.Min(n) <= -40 },
+		"limit 0 [0 0 0 0]": func(n []int64) bool { return len(n) >= 4 },
+		"limit 10 [10 10]":  pair(func(a, b int64) bool { return a >= 10 && a == b }),
+		"limit 11 [10 11]":  pair(func(a, b int64) bool { return a >= 10 && a+1 == b }),
+	} {
+		for seed := range uint64(20) {
+			report := breaksFirstIf(bad).check(t, props.Seed(seed), props.FailFast())
+			if len(report.Failures) != 1 {
+				t.Fatalf("%s, seed %d: %v", want, seed, report)
+			}
+			if line := report.Failures[0].Account[0]; line.Call+" "+line.Result != want {
+				t.Errorf("seed %d: reduced to %v, want %s", seed, line, want)
+			}
+		}
+	}
+}
+
+func TestReportCoversEveryClause(t *testing.T) {
+	both := toySubject(func([]int64) []string { return []string{"first", "second"} })
+	for want, report := range map[string]props.Report{
+		"pass, first held, second held, unused unchecked, no-panic held":                        toySubjects["correct"].check(t),
+		"fail, first broken, second held, unused unchecked, no-panic held":                      toySubjects["over-700"].check(t),
+		"pass, first unchecked, second held, unused unchecked, no-panic held":                   toySubjects["over-700"].check(t, props.Waive("first")),
+		"fail, first broken, second broken, unused unchecked, no-panic held":                    both.check(t),
+		"fail, first unchecked, second broken, unused unchecked, no-panic held":                 both.check(t, props.Waive("first")),
+		"fail, first held, second held, unused unchecked, no-panic broken":                      toySubjects["panics"].check(t),
+		"inconclusive, first unchecked, second unchecked, unused unchecked, no-panic unchecked": both.check(t, props.Waive("first", "second", "no-panic")),
+	} {
+		if got := statuses(report); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestPanicIsReducedAndLocated(t *testing.T) {
+	got := toySubjects["panics"].check(t).Failures[0].String()
+	if !strings.Contains(got, "[5]    <- panic: too much") || !strings.Contains(got, "toy_test.go") || strings.Contains(got, "inprocess.go") {
+		t.Error(got)
+	}
+}
+
+func TestUnfinishedCaseBlamesNobody(t *testing.T) {
+	exits := toySubject(func([]int64) []string { runtime.Goexit(); return nil })
+	for want, report := range map[string]props.Report{
+		"toy_test.go":         toySubjects["stalls"].check(t, props.Watchdog(100*time.Millisecond)),
+		"ended its goroutine": exits.check(t),
+	} {
+		if report.Verdict() != props.Inconclusive || !strings.Contains(report.Doubt, want) {
+			t.Errorf("want an inconclusive report with %q, got %v", want, report)
+		}
+	}
+}
+
+func TestSeedDecidesTheCases(t *testing.T) {
+	cases := func(seed uint64) (seen []string) {
+		toySubject(func(numbers []int64) []string { seen = append(seen, fmt.Sprint(numbers)); return nil }).check(t, props.Seed(seed))
+		return seen
+	}
+	one := cases(1)
+	if !slices.Equal(one, cases(1)) {
+		t.Error("one seed gave different cases")
+	}
+	if all := slices.Sorted(slices.Values(append(one, cases(2)...))); len(slices.Compact(all)) != 2*toy.Cases {
+		t.Error("adjacent seeds share cases")
+	}
+}
+
+func TestBudgetReplacesTheCaseCount(t *testing.T) {
+	if report := toySubjects["correct"].check(t, props.Budget(1)); report.Cases >= toy.Cases || report.Verdict() != props.Pass {
+		t.Errorf("with no time: %v", report)
+	}
+	calls := 0
+	late := breaksFirstIf(func([]int64) bool { calls++; return calls > 2*toy.Cases })
+	if report := late.check(t, props.Budget(time.Hour), props.FailFast()); report.Cases != 2*toy.Cases+1 {
+		t.Errorf("with plenty of time: %v", report)
+	}
+}
+
+func TestChoicesStayInRange(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		c := engine.FromBytes(rapid.SliceOf(rapid.Byte()).Draw(t, "data"))
+		lo := rapid.Int64Range(0, math.MaxInt64).Draw(t, "lo")
+		hi := rapid.Int64Range(lo, math.MaxInt64).Draw(t, "hi")
+		for _, n := range []int64{c.Uniform(lo, hi), c.Edgy(lo, hi), c.Edgy(lo, hi)} {
+			if n < lo || n > hi {
+				t.Fatalf("drew %d", n)
+			}
+		}
+	})
+	if small, large := engine.Seeded(0, 0).Scaled(3, 1000), engine.Seeded(0, engine.MaxSize).Scaled(3, 1000); small != 3 || large != 1000 {
+		t.Errorf("Scaled(3, 1000) runs from %d to %d", small, large)
+	}
+}

@@ -1,0 +1,51 @@
+package engine_test
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/stormproof/stormproof/props/internal/engine"
+)
+
+// Format 1 as users have it on disk. Every later release must read this text.
+const formatOne = `{"stormproof":1,"system":"toy","settings":{"a":"<b>"}}
+{"limit":9}
+{"n":1}
+{"n":-2}
+`
+
+func TestCaseAsPeopleSaveIt(t *testing.T) {
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(formatOne)
+	want := toyCase{Setup: toySetup{9}, Steps: []toyStep{{1}, {-2}}}
+	for name, text := range map[string]string{
+		"clean": formatOne, "BOM": "\uFEFF" + formatOne, "UTF-16": utf16,
+		"CRLF, indented, blank lines": strings.ReplaceAll(formatOne, "\n", " \r\n\r\n\t"),
+		"no final newline":            strings.TrimSpace(formatOne),
+	} {
+		header, got, err := engine.Decode[toySetup, toyStep](strings.NewReader(text), "toy")
+		if err != nil || !reflect.DeepEqual(got, want) || engine.Encode(header, got) != formatOne {
+			t.Errorf("%s: got %v, %v, %v", name, header, got, err)
+		}
+	}
+}
+
+func TestBadCaseNamesTheCause(t *testing.T) {
+	for want, text := range map[string]string{
+		"incomplete":                        "",
+		"line 1: saved in format 2":         `{"stormproof":2,"new":true}`,
+		"line 1: want a header":             `{}`,
+		"another system (cache)":            `{"stormproof":1,"system":"cache"}`,
+		"line 5: want one JSON object":      formatOne + `{"n":`,
+		`unknown field "m"`:                 formatOne + `{"m":1}`,
+		"found more after it":               formatOne + `{"n":1}{"n":2}`,
+		"line 5: longer than 65536 bytes":   formatOne + strings.Repeat("x", 1<<20),
+		"line 100003: more than 100000 ste": formatOne + strings.Repeat("{}\n", 100_000),
+	} {
+		if _, _, err := engine.Decode[toySetup, toyStep](strings.NewReader(text), "toy"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got error %v, want %q", err, want)
+		}
+	}
+}

@@ -1,0 +1,56 @@
+package engine_test
+
+import (
+	"os"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"pgregory.net/rapid"
+
+	"github.com/stormproof/stormproof/props"
+)
+
+// The scripts run this test binary again, to see the output and the files of tests that fail.
+func TestScripts(t *testing.T) {
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: func(env *testscript.Env) error {
+		env.Setenv("SELF", self)
+		return nil
+	}})
+}
+
+// scripted returns the subject and options that a script chose.
+func scripted(tb testing.TB) (toySubject, []props.Option) {
+	subject, chosen := toySubjects[os.Getenv("TOY_SUBJECT")]
+	if !chosen {
+		tb.Skip("only for the scripts")
+	}
+	return subject, map[string][]props.Option{
+		"waive": {props.Waive("first")}, "typo": {props.Waive("frist")}, "setting": {props.Set("colour", "red")},
+		"save-first": {props.SaveFirst()}, "impatient": {props.Watchdog(100 * time.Millisecond)},
+	}[os.Getenv("TOY_OPTIONS")]
+}
+
+func TestToy(t *testing.T) {
+	subject, options := scripted(t)
+	subject.suite().Run(t, options)
+}
+
+func TestSubtestOfToy(t *testing.T) {
+	subject, options := scripted(t)
+	t.Run("../../a b:c", func(t *testing.T) { subject.suite().Run(t, options) })
+}
+
+func TestPropertyOfToy(t *testing.T) {
+	subject, options := scripted(t)
+	rapid.Check(t, subject.suite().Property(t, options))
+}
+
+func FuzzToy(f *testing.F) {
+	subject, options := scripted(f)
+	subject.suite().Fuzz(f, options)
+}

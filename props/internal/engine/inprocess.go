@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"runtime/pprof"
+	"strings"
+	"time"
+)
+
+// An Execution applies a case to a Go value. It writes the history as it goes, so that a crash
+// leaves the part before it.
+type Execution[Setup, Step, History any] func(Case[Setup, Step], *History) error
+
+// InProcess makes a target that turns a panic into a [Crash], and a case that outlasts the
+// watchdog into an error with every goroutine's stack.
+func InProcess[Setup, Step, History any](
+	execute Execution[Setup, Step, History], watchdog time.Duration,
+) Target[Setup, Step, History] {
+	return func(ctx context.Context, c Case[Setup, Step]) (History, error) {
+		var history, nothing History // a stalled execution still owns history
+		done := make(chan error, 1)
+		go func() {
+			err := errors.New("the subject ended its goroutine, as t.Fatal does")
+			defer func() { done <- err }()
+			err = Guard(func() error { return execute(c, &history) })
+		}()
+		timer := time.NewTimer(watchdog)
+		defer timer.Stop()
+		select {
+		case err := <-done:
+			return history, err
+		case <-timer.C:
+			return nothing, stalled(watchdog)
+		case <-ctx.Done():
+			return nothing, ctx.Err()
+		}
+	}
+}
+
+var errStalled = errors.New("stalled")
+
+func stalled(watchdog time.Duration) error {
+	var stacks strings.Builder
+	_ = pprof.Lookup("goroutine").WriteTo(&stacks, 1) // a Builder takes every write
+	return fmt.Errorf("%w for %v; if the subject is only slow, pass a longer props.Watchdog\n%s", errStalled, watchdog, &stacks)
+}
+
+// Guard calls f, and returns its panic as a [Crash].
+func Guard(f func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = &Crash{Clause: NoPanic, Why: fmt.Sprint("panic: ", value), Stack: subjectStack()}
+		}
+	}()
+	return f()
+}
+
+// subjectStack lists the frames between a panic and the suite that made the call.
+func subjectStack() string {
+	callers := make([]uintptr, 24)
+	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)])
+	var stack strings.Builder
+	for more := true; more; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		if strings.Contains(frame.Function, "/stormproof/props/") && !strings.HasSuffix(frame.File, "_test.go") {
+			break
+		}
+		if !strings.HasPrefix(frame.Function, "runtime.") {
+			fmt.Fprintf(&stack, "    in %s (%s:%d)\n", frame.Function, frame.File, frame.Line)
+		}
+	}
+	return stack.String()
+}

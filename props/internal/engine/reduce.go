@@ -1,0 +1,158 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+// reducer looks for the simplest case that still breaks the same clause.
+type reducer[Setup, Step, History any] struct {
+	*Checker[Setup, Step, History]
+	ctx      context.Context
+	best     *evidence[Setup, Step, History]
+	tried    map[string]bool
+	deadline time.Time
+	stopped  bool
+}
+
+func (c *Checker[Setup, Step, History]) reduce(
+	ctx context.Context, found *evidence[Setup, Step, History],
+) *evidence[Setup, Step, History] {
+	r := reducer[Setup, Step, History]{
+		Checker: c, ctx: ctx, best: found,
+		tried:    map[string]bool{c.encode(found.kase): true},
+		deadline: time.Now().Add(c.reduceFor),
+	}
+	for !r.stopped {
+		before := r.best
+		r.dropSteps()
+		r.simplify()
+		for i := 0; i < len(r.numbers()); i++ {
+			r.lower(i)
+		}
+		if r.best == before {
+			r.lowerTogether()
+		}
+		if r.best == before {
+			break
+		}
+	}
+	return r.best
+}
+
+// accept makes candidate the best case if it is new, valid and fails in the same way.
+func (r *reducer[Setup, Step, History]) accept(candidate Case[Setup, Step]) bool {
+	if r.stopped || r.system.Validate(candidate) != nil {
+		return false
+	}
+	text := r.encode(candidate)
+	if r.tried[text] {
+		return false
+	}
+	r.tried[text] = true
+	found, err := r.try(r.ctx, candidate, r.tries(candidate))
+	r.stopped = err != nil || time.Now().After(r.deadline)
+	if found == nil || found.clause != r.best.clause {
+		return false
+	}
+	r.best = found
+	return true
+}
+
+// dropSteps removes runs of steps, long ones first, and from the end, where those after the breach are.
+func (r *reducer[Setup, Step, History]) dropSteps() {
+	for run := len(r.best.kase.Steps); run > 0 && !r.stopped; run /= 2 {
+		stride := run
+		if run <= 2 {
+			stride = 1
+		}
+		for end := len(r.best.kase.Steps); end >= run && !r.stopped; end -= stride {
+			candidate := r.best.kase.Clone()
+			candidate.Steps = slices.Delete(candidate.Steps, end-run, end)
+			if r.accept(candidate) {
+				end -= run - stride
+			}
+		}
+	}
+}
+
+func (r *reducer[Setup, Step, History]) simplify() {
+	for again := r.system.Simpler != nil; again; {
+		again = false
+		for candidate := range r.system.Simpler(r.best.kase) {
+			if again = r.accept(candidate); again || r.stopped {
+				break
+			}
+		}
+	}
+}
+
+func (r *reducer[Setup, Step, History]) numbers() []int64 {
+	var values []int64
+	for _, n := range r.system.Numbers(&r.best.kase) {
+		values = append(values, *n)
+	}
+	return values
+}
+
+// change tries the best case with f applied to some of its numbers.
+func (r *reducer[Setup, Step, History]) change(which []int, f func(int64) int64) bool {
+	candidate := r.best.kase.Clone()
+	numbers := r.system.Numbers(&candidate)
+	for _, i := range which {
+		if i >= len(numbers) {
+			return false
+		}
+		*numbers[i] = f(*numbers[i])
+	}
+	return r.accept(candidate)
+}
+
+// lower moves some numbers towards zero by the same amount, as far as the first of them can go.
+func (r *reducer[Setup, Step, History]) lower(which ...int) {
+	start := r.numbers()[which[0]]
+	move := func(by int64) bool { return r.change(which, func(n int64) int64 { return n - by }) }
+	for small := range int64(4) {
+		if start < 0 {
+			small = -small
+		}
+		if small == start || move(start-small) {
+			return
+		}
+	}
+	for by := start / 2; by != 0 && !r.stopped; by /= 2 {
+		if move(by) {
+			start -= by
+			by = start // so that the next try is half of what is left
+		}
+	}
+}
+
+// lowerTogether frees numbers that hold each other up, such as two that must be equal.
+func (r *reducer[Setup, Step, History]) lowerTogether() {
+	const mostForPairs = 12
+	before, values := r.best, r.numbers()
+	for i, a := range values {
+		var equal []int
+		for j, b := range values {
+			if a == b {
+				equal = append(equal, j)
+			}
+		}
+		if equal[0] == i {
+			r.lower(equal...)
+		}
+		for j, b := range values {
+			if len(values) <= mostForPairs && r.best == before && i != j && 0 < a && a <= b {
+				pair := []int{i, j}
+				if r.change(pair, func(n int64) int64 { return n / 2 }) || r.change(pair, func(n int64) int64 { return n - 1 }) {
+					r.lower(pair...)
+				}
+			}
+		}
+		if r.best != before {
+			return
+		}
+	}
+}

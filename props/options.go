@@ -1,0 +1,63 @@
+// Package props holds the options and reports that every suite shares. The suites are in the
+// packages below it, and each has the same four entry points:
+//
+//	Run(t, subject, options...)       check the contract in a test
+//	Fuzz(f, subject, options...)      the same under go test -fuzz
+//	Property(t, subject, options...)  the same under rapid.Check
+//	Check(t, subject, options...)     return a Report on every clause, and fail nothing
+package props
+
+import "time"
+
+// An Option changes how a suite checks.
+type Option func(*Options)
+
+// Options is the sum of a list of [Option] values, each of which is described at its function.
+type Options struct {
+	Waived    []string
+	Seed      uint64
+	Budget    time.Duration
+	Watchdog  time.Duration
+	RealTime  bool
+	SaveFirst bool
+	FailFast  bool
+	Settings  map[string]string
+}
+
+// Waive leaves the named clauses unchecked. All others are still checked, and an unknown name is
+// an error.
+func Waive(clauses ...string) Option {
+	return func(o *Options) { o.Waived = append(o.Waived, clauses...) }
+}
+
+// Seed picks the generated cases. The default is 0, so that a test checks the same cases each time.
+func Seed(seed uint64) Option { return func(o *Options) { o.Seed = seed } }
+
+// Budget generates cases for this long. Without it a suite runs a fixed number, or as many of them
+// as fit in five seconds.
+func Budget(d time.Duration) Option { return func(o *Options) { o.Budget = d } }
+
+// Watchdog sets how long one case may run before the check ends as inconclusive.
+// The default is 30 seconds.
+func Watchdog(d time.Duration) Option { return func(o *Options) { o.Watchdog = d } }
+
+// RealTime is for a subject whose clock is elsewhere, such as a client of a server. Suites that
+// would use fake time then really wait.
+func RealTime() Option { return func(o *Options) { o.RealTime = true } }
+
+// SaveFirst saves each case before it runs. Use it when the subject kills the test with a fatal
+// error or a panic on a goroutine of its own: the guilty case is left behind as crash.jsonl.
+func SaveFirst() Option { return func(o *Options) { o.SaveFirst = true } }
+
+// FailFast ends Check at the first broken clause, as Run always does.
+func FailFast() Option { return func(o *Options) { o.FailFast = true } }
+
+// Set gives one of a suite's own settings by name. Suites wrap it in typed options.
+func Set(name, value string) Option {
+	return func(o *Options) {
+		if o.Settings == nil {
+			o.Settings = map[string]string{}
+		}
+		o.Settings[name] = value
+	}
+}

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// Unlimited, as [RetryOptions.Attempts], retries until the context ends.
+// Unlimited is the [RetryOptions.Attempts] that retries until the context ends.
 const Unlimited = math.MaxInt
 
 // Why [Retry] gave up, when it was not the context. The last call's error is wrapped beside it.

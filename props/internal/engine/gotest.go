@@ -22,7 +22,7 @@ type goTest[Setup, Step, History any] struct {
 	complaint string
 }
 
-// ErrNotApplicable, from Validate, is a sound case that needs what this subject does not offer.
+// ErrNotApplicable is what Validate says of a sound case that needs what this subject does not offer.
 var ErrNotApplicable = errors.New("does not apply to this subject")
 
 func (s Suite[Setup, Step, History]) prepare(tb testing.TB, options []props.Option) *goTest[Setup, Step, History] {

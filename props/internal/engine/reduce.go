@@ -28,7 +28,7 @@ func (c *Checker[Setup, Step, History]) reduce(
 		before := r.best
 		r.dropSteps()
 		r.simplify()
-		for i := 0; i < len(r.numbers()); i++ {
+		for i := range r.numbers() {
 			r.lower(i)
 		}
 		if r.best == before {
@@ -111,7 +111,11 @@ func (r *reducer[Setup, Step, History]) change(which []int, f func(int64) int64)
 
 // lower moves some numbers towards zero by the same amount, as far as the first of them can go.
 func (r *reducer[Setup, Step, History]) lower(which ...int) {
-	start := r.numbers()[which[0]]
+	numbers := r.numbers()
+	if which[0] >= len(numbers) { // a simpler case may have fewer
+		return
+	}
+	start := numbers[which[0]]
 	move := func(by int64) bool { return r.change(which, func(n int64) int64 { return n - by }) }
 	for small := range int64(4) {
 		if start < 0 {

@@ -1,0 +1,54 @@
+# Everything but "notebooks" needs only Go and make.
+
+FUZZTIME ?= 30s
+LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+NOTEBOOK_ENV := .cache/notebooks
+
+# Properties are repeatable by default. RAPID_SEED=0 picks a random seed.
+export RAPID_SEED ?= 1
+export RAPID_CHECKS ?= 500
+
+.PHONY: all check build test race lint fuzz plots bench notebooks help
+.NOTPARALLEL:
+
+all: check plots ## check the storm engine against its oracle, then sweep and plot (the default)
+
+check:
+	go test ./props -run TestStormMatchesOracle
+
+build: ## build bin/stormproof
+	go build -o bin/ ./cmd/stormproof
+
+test: ## run every test
+	go test ./...
+
+race: ## run every test under the race detector, which needs a C compiler
+	go test -race ./...
+
+lint: ## run gofmt, go vet and golangci-lint
+	@unformatted=$$(gofmt -l */); test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
+	go vet ./...
+	go run $(LINTER) run
+
+fuzz: ## fuzz every target for FUZZTIME (30s) each
+	@targets=$$(go test ./fuzz -list '^Fuzz') && for target in $$(echo "$$targets" | grep '^Fuzz'); do \
+		echo "$$target"; \
+		go test ./fuzz -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x || exit 1; \
+	done
+
+plots: ## regenerate the tables and figures in plots/
+	go run ./cmd/stormproof sweep -o plots
+
+bench: ## run the benchmarks behind docs/performance.md
+	go test ./impl/... -run '^$$' -bench . -benchtime 300ms
+
+notebooks: build $(NOTEBOOK_ENV)/bin/jupyter ## install Jupyter with micromamba, mamba or conda, and execute the notebooks
+	PATH="$(CURDIR)/bin:$(CURDIR)/$(NOTEBOOK_ENV)/bin:$$PATH" jupyter nbconvert --execute --inplace \
+		--ExecutePreprocessor.record_timing=False --CoalesceStreamsPreprocessor.enabled=True notebooks/*.ipynb
+
+$(NOTEBOOK_ENV)/bin/jupyter:
+	@conda=$$(command -v micromamba || command -v mamba || command -v conda) || { echo "install micromamba, mamba or conda first"; exit 1; }; \
+		"$$conda" create -y -q -p "$(CURDIR)/$(NOTEBOOK_ENV)" --override-channels -c conda-forge nbconvert ipykernel
+
+help: ## list these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile

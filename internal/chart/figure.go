@@ -1,0 +1,168 @@
+// Package chart draws figures in the project's one style, with the same bytes on every run.
+package chart
+
+import (
+	"bytes"
+	"fmt"
+	"image/color"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"codeberg.org/go-pdf/fpdf"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgimg"
+	"gonum.org/v1/plot/vg/vgpdf"
+	"gonum.org/v1/plot/vg/vgsvg"
+)
+
+// Formats are the file extensions that a figure can be rendered in.
+var Formats = []string{"png", "svg", "pdf"}
+
+func init() {
+	// Otherwise each PDF carries the time of its making, and lists its fonts in map order.
+	fpdf.SetDefaultCreationDate(time.Unix(0, 0).UTC())
+	fpdf.SetDefaultModificationDate(time.Unix(0, 0).UTC())
+	fpdf.SetDefaultCatalogSort(true)
+}
+
+const (
+	width      = 7 * vg.Inch // two columns of a paper
+	margin     = 6
+	lineHeight = 11
+	legendRoom = 16
+)
+
+// A Figure is a grid of panels under one legend, which is never over the data.
+type Figure struct {
+	Legend      []Key
+	Panels      []*plot.Plot
+	Columns     int
+	PanelHeight vg.Length
+	Caption     string
+}
+
+// A Key is an entry in a legend.
+type Key struct {
+	Label string
+	Mark  plot.Thumbnailer
+}
+
+// CheckFormat refuses a format that is not among [Formats].
+func CheckFormat(format string) error {
+	if !slices.Contains(Formats, format) {
+		return fmt.Errorf("the file's name must end in .%s", strings.Join(Formats, " or ."))
+	}
+	return nil
+}
+
+// Render draws the figure in one of the [Formats].
+func (f Figure) Render(format string) ([]byte, error) {
+	if err := CheckFormat(format); err != nil {
+		return nil, err
+	}
+	grid := slices.Collect(slices.Chunk(f.Panels, f.Columns))
+	last := &grid[len(grid)-1]
+	*last = append(*last, make([]*plot.Plot, f.Columns-len(*last))...)
+	caption := wrap(f.Caption, width-4*margin)
+	top, bottom := vg.Length(margin), vg.Length(margin+(len(caption)+1)*lineHeight-4)
+	if len(f.Legend) > 0 {
+		top += legendRoom
+	}
+	height := top + vg.Length(len(grid))*f.PanelHeight + bottom
+
+	page := newPage(format, height)
+	c := draw.New(page)
+	c.SetColor(color.White)
+	c.Fill(c.Path())
+	f.drawLegend(c)
+	tiles := draw.Tiles{
+		Rows: len(grid), Cols: f.Columns, PadX: 12, PadY: 10,
+		PadLeft: margin, PadRight: 2 * margin, PadTop: top, PadBottom: bottom,
+	}
+	drawPanels(c, grid, tiles)
+	for i, line := range caption {
+		c.FillText(captionStyle(), vg.Point{X: margin, Y: vg.Length(margin + (len(caption)-1-i)*lineHeight)}, line)
+	}
+
+	var file bytes.Buffer
+	_, err := page.WriteTo(&file)
+	return file.Bytes(), err
+}
+
+// drawPanels draws the axis labels itself. gonum makes room for a label at the arithmetic middle of
+// its axis, which on a logarithmic one leaves a wide gap at the end.
+func drawPanels(c draw.Canvas, grid [][]*plot.Plot, tiles draw.Tiles) {
+	labels := map[*plot.Plot][2]string{}
+	for _, p := range slices.Concat(grid...) {
+		if p != nil {
+			labels[p] = [2]string{p.X.Label.Text, p.Y.Label.Text}
+			p.X.Label.Text, p.Y.Label.Text = " ", " "
+		}
+	}
+	for row, canvases := range plot.Align(grid, tiles, c) {
+		for column, canvas := range canvases {
+			p := grid[row][column]
+			if p == nil {
+				continue
+			}
+			p.Draw(canvas)
+			data, style := p.DataCanvas(canvas), Text(8, color.Black)
+			style.XAlign = draw.XCenter
+			c.FillText(style, vg.Point{X: data.Center().X, Y: canvas.Min.Y + 2}, labels[p][0])
+			style.Rotation, style.YAlign = math.Pi/2, draw.YTop
+			c.FillText(style, vg.Point{X: canvas.Min.X - 1, Y: data.Center().Y}, labels[p][1])
+		}
+	}
+}
+
+type page interface {
+	vg.CanvasSizer
+	io.WriterTo
+}
+
+func newPage(format string, height vg.Length) page {
+	switch format {
+	case "svg":
+		return vgsvg.New(width, height)
+	case "pdf":
+		return vgpdf.New(width, height)
+	}
+	return vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(200))}
+}
+
+func (f Figure) drawLegend(c draw.Canvas) {
+	const markWidth, markHeight, gap, spacing = 14, 7, 3, 11
+	style := Text(8, color.Black)
+	style.YAlign = draw.YCenter
+	total := vg.Length(-spacing)
+	for _, key := range f.Legend {
+		total += markWidth + gap + style.Width(key.Label) + spacing
+	}
+	at := vg.Point{X: (width - total) / 2, Y: c.Max.Y - margin - markHeight/2}
+	for _, key := range f.Legend {
+		key.Mark.Thumbnail(&draw.Canvas{Canvas: c.Canvas, Rectangle: vg.Rectangle{
+			Min: vg.Point{X: at.X, Y: at.Y - markHeight/2}, Max: vg.Point{X: at.X + markWidth, Y: at.Y + markHeight/2},
+		}})
+		at.X += markWidth + gap
+		c.FillText(style, vg.Point{X: at.X, Y: at.Y + 1}, key.Label)
+		at.X += style.Width(key.Label) + spacing
+	}
+}
+
+func captionStyle() draw.TextStyle { return Text(7.5, color.Gray{Y: 70}) }
+
+func wrap(text string, room vg.Length) (lines []string) {
+	for word := range strings.FieldsSeq(text) {
+		if last := len(lines) - 1; last >= 0 && captionStyle().Width(lines[last]+" "+word) <= room {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}

@@ -42,9 +42,9 @@ plots: ## regenerate the tables and figures in plots/
 bench: ## run the benchmarks behind docs/performance.md
 	go test ./impl/... -run '^$$' -bench . -benchtime 300ms
 
-notebooks: build $(NOTEBOOK_ENV)/bin/jupyter ## install Jupyter with micromamba, mamba or conda, and execute the notebooks
-	PATH="$(CURDIR)/bin:$(CURDIR)/$(NOTEBOOK_ENV)/bin:$$PATH" jupyter nbconvert --execute --inplace \
-		--ExecutePreprocessor.record_timing=False --CoalesceStreamsPreprocessor.enabled=True notebooks/*.ipynb
+notebooks: $(NOTEBOOK_ENV)/bin/jupyter ## install Jupyter with micromamba, mamba or conda, and execute the notebooks
+	PATH="$(CURDIR)/$(NOTEBOOK_ENV)/bin:$$PATH" jupyter nbconvert --execute --inplace \
+		--ExecutePreprocessor.record_timing=False --ExecutePreprocessor.coalesce_streams=True --KernelManager.transport=ipc notebooks/*.ipynb
 
 $(NOTEBOOK_ENV)/bin/jupyter:
 	@conda=$$(command -v micromamba || command -v mamba || command -v conda) || { echo "install micromamba, mamba or conda first"; exit 1; }; \

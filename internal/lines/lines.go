@@ -13,15 +13,19 @@ import (
 )
 
 // Each calls use with each line that is not blank, trimmed of white space. It follows a byte order
-// mark. The first error ends it, and is returned with its line number.
+// mark, and takes LF, CRLF or CR as a line's end.
+// The first error ends it, and is returned with its line number.
 func Each(r io.Reader, use func(line string) error) error {
 	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	number := 1
-	for ; scanner.Scan(); number++ {
-		if line := strings.TrimSpace(scanner.Text()); line != "" {
-			if err := use(line); err != nil {
-				return fmt.Errorf("line %d: %w", number, err)
+	for scanner.Scan() {
+		for line := range strings.SplitSeq(scanner.Text(), "\r") {
+			if line = strings.TrimSpace(line); line != "" {
+				if err := use(line); err != nil {
+					return fmt.Errorf("line %d: %w", number, err)
+				}
 			}
+			number++
 		}
 	}
 	if errors.Is(scanner.Err(), bufio.ErrTooLong) {

@@ -23,6 +23,7 @@ func TestCaseAsPeopleSaveIt(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean": formatOne, "BOM": "\uFEFF" + formatOne, "UTF-16": utf16,
 		"CRLF, indented, blank lines": strings.ReplaceAll(formatOne, "\n", " \r\n\r\n\t"),
+		"CR":                          strings.ReplaceAll(formatOne, "\n", "\r"),
 		"no final newline":            strings.TrimSpace(formatOne),
 	} {
 		header, got, err := engine.Decode[toySetup, toyStep](strings.NewReader(text), "toy")

@@ -44,7 +44,7 @@ bench: ## run the benchmarks behind docs/performance.md
 
 notebooks: $(NOTEBOOK_ENV)/bin/jupyter ## install Jupyter with micromamba, mamba or conda, and execute the notebooks
 	PATH="$(CURDIR)/$(NOTEBOOK_ENV)/bin:$$PATH" jupyter nbconvert --execute --inplace \
-		--ExecutePreprocessor.record_timing=False --ExecutePreprocessor.coalesce_streams=True --KernelManager.transport=ipc notebooks/*.ipynb
+		--ExecutePreprocessor.record_timing=False --ExecutePreprocessor.coalesce_streams=True notebooks/*.ipynb
 
 $(NOTEBOOK_ENV)/bin/jupyter:
 	@conda=$$(command -v micromamba || command -v mamba || command -v conda) || { echo "install micromamba, mamba or conda first"; exit 1; }; \

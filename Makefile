@@ -3,6 +3,7 @@
 FUZZTIME ?= 30s
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 NOTEBOOK_ENV := .cache/notebooks
+NBCONVERT := PATH="$(CURDIR)/$(NOTEBOOK_ENV)/bin:$$PATH" jupyter nbconvert --inplace notebooks/*.ipynb
 
 # Properties are repeatable by default. RAPID_SEED=0 picks a random seed.
 export RAPID_SEED ?= 1
@@ -43,8 +44,8 @@ bench: ## run the benchmarks behind docs/performance.md
 	go test ./impl/... -run '^$$' -bench . -benchtime 300ms
 
 notebooks: $(NOTEBOOK_ENV)/bin/jupyter ## install Jupyter with micromamba, mamba or conda, and execute the notebooks
-	PATH="$(CURDIR)/$(NOTEBOOK_ENV)/bin:$$PATH" jupyter nbconvert --execute --inplace \
-		--ExecutePreprocessor.record_timing=False --ExecutePreprocessor.coalesce_streams=True notebooks/*.ipynb
+	$(NBCONVERT) --execute --ExecutePreprocessor.record_timing=False
+	$(NBCONVERT) --CoalesceStreamsPreprocessor.enabled=True
 
 $(NOTEBOOK_ENV)/bin/jupyter:
 	@conda=$$(command -v micromamba || command -v mamba || command -v conda) || { echo "install micromamba, mamba or conda first"; exit 1; }; \

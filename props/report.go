@@ -72,13 +72,14 @@ func (r Report) String() string {
 
 // A Failure is a reduced case in which the subject broke a clause.
 type Failure struct {
-	System  string
-	Clause  Clause
-	Account []Line // what happened
-	Culprit int    // the line of Account at which the clause broke
-	Why     string // what should have happened there
-	Stack   string // of a panic
-	Case    string // in the saved form: JSON lines
+	System   string
+	Clause   Clause
+	Account  []Line // what happened
+	Culprit  int    // the line of Account at which the clause broke
+	Why      string // what should have happened there
+	Stack    string // of a panic
+	Case     string // in the saved form: JSON lines
+	Timeline string // of concurrent calls, as an HTML page
 
 	Steps, StepsBefore int // after and before reduction
 }

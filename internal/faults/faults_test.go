@@ -9,6 +9,7 @@ import (
 	"github.com/stormproof/stormproof/internal/faults"
 	"github.com/stormproof/stormproof/props"
 	"github.com/stormproof/stormproof/props/backofftest"
+	"github.com/stormproof/stormproof/props/cachetest"
 	"github.com/stormproof/stormproof/props/stormtest"
 )
 
@@ -46,3 +47,5 @@ func catches[Subject any](
 func TestStorm(t *testing.T) { catches(t, faults.StormFaults, faults.Storm, stormtest.Check) }
 
 func TestBackoff(t *testing.T) { catches(t, faults.BackoffFaults, faults.Backoff, backofftest.Check) }
+
+func TestCache(t *testing.T) { catches(t, faults.CacheFaults, faults.Cache, cachetest.Check) }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stormproof/stormproof/impl/backoff"
+	"github.com/stormproof/stormproof/impl/cache"
 	"github.com/stormproof/stormproof/impl/storm"
 	"github.com/stormproof/stormproof/props/backofftest"
 	"github.com/stormproof/stormproof/props/stormtest"
@@ -41,4 +42,9 @@ func Backoff(p backoff.Policy) backofftest.NewClient {
 		p.Base, p.Cap = base, limit
 		return must(backoff.New(p)).Next
 	}
+}
+
+// Cache is our cache.
+func Cache(capacity int) *cache.Cache[string, string] {
+	return must(cache.New[string, string](cache.Options{Capacity: capacity}))
 }

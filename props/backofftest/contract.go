@@ -30,7 +30,7 @@ type history [][2]time.Duration
 
 var system = engine.System[setup, engine.NoStep, history]{
 	Name:     "backoff",
-	Clauses:  []props.Clause{nonNegative, withinLimit, noCollapse, jittered},
+	Clauses:  []props.Clause{engine.NoPanic, nonNegative, withinLimit, noCollapse, jittered},
 	Cases:    1000,
 	Generate: generate,
 	Validate: validate,

@@ -19,7 +19,7 @@ type history = *Outcome
 
 var system = engine.System[setup, engine.NoStep, history]{
 	Name:     "storm",
-	Clauses:  []props.Clause{served, lastTick, requests},
+	Clauses:  []props.Clause{engine.NoPanic, served, lastTick, requests},
 	Cases:    2000,
 	Generate: generate,
 	Validate: validate,

@@ -55,7 +55,7 @@ func NewChecker[Setup, Step, History any](
 		report:    props.Report{System: system.Name, Seed: o.Seed},
 	}
 	var names []string
-	for _, clause := range append(slices.Clip(system.Clauses), NoPanic) {
+	for _, clause := range system.Clauses {
 		names = append(names, clause.Name)
 		c.report.Clauses = append(c.report.Clauses, props.ClauseStatus{Clause: clause, Status: props.Unchecked})
 	}
@@ -136,7 +136,7 @@ func (c *Checker[Setup, Step, History]) try(
 		j := Judgement{waived: c.waived}
 		if crash, ok := errors.AsType[*Crash](err); ok {
 			if j.Checks(crash.Clause) {
-				j.breach = &breach{crash.Clause, LastLine, crash.Why, crash.Stack}
+				j.breach = &breach{clause: crash.Clause, line: LastLine, why: crash.Why, stack: crash.Stack}
 			}
 		} else if err != nil {
 			return nil, err
@@ -155,8 +155,11 @@ func (c *Checker[Setup, Step, History]) try(
 }
 
 func (c *Checker[Setup, Step, History]) mark(clause props.Clause, status props.Status) {
-	i := slices.IndexFunc(c.report.Clauses, func(s props.ClauseStatus) bool { return s.Name == clause.Name })
-	c.report.Clauses[i].Status = status
+	c.report.Clauses[c.position(clause)].Status = status
+}
+
+func (c *Checker[Setup, Step, History]) position(clause props.Clause) int {
+	return slices.IndexFunc(c.report.Clauses, func(s props.ClauseStatus) bool { return s.Clause == clause })
 }
 
 func (c *Checker[Setup, Step, History]) record(e *evidence[Setup, Step, History], stepsBefore int) {
@@ -170,12 +173,17 @@ func (c *Checker[Setup, Step, History]) record(e *evidence[Setup, Step, History]
 		Case:  c.encode(e.kase),
 		Steps: len(e.kase.Steps), StepsBefore: stepsBefore,
 	})
+	if e.timeline != nil {
+		c.report.Failures[len(c.report.Failures)-1].Timeline = e.timeline()
+	}
 	c.mark(e.clause, props.Broken)
 	c.waived = append(c.waived, e.clause.Name)
 }
 
 func (c *Checker[Setup, Step, History]) doubt(kase Case[Setup, Step], err error) {
-	if err != nil {
+	if errors.Is(err, ErrSetup) {
+		c.report.Doubt = err.Error()
+	} else if err != nil {
 		c.report.Doubt = fmt.Sprintf("could not finish this case:\n%s%v", c.encode(kase), err)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stormproof/stormproof/props"
@@ -78,7 +80,7 @@ func (g *goTest[Setup, Step, History]) replaySaved(t *testing.T) {
 		checker, _ := NewChecker(g.system, g.target(t), g.options)
 		checker.replay(t.Context(), saved)
 		if report := checker.report; len(report.Failures) > 0 {
-			t.Fatal(describe(report.Failures[0], "replayed from "+path))
+			t.Fatal(describe(report.Failures[0], "replayed from "+path+saveTimeline(report.Failures[0], path)))
 		} else if report.Doubt != "" {
 			t.Fatal(g.explain(report))
 		}
@@ -127,12 +129,24 @@ func (g *goTest[Setup, Step, History]) explain(report props.Report) string {
 	if err != nil {
 		return describe(failure, fmt.Sprintf("%s%scould not save this case: %v", failure.Case, origin, err))
 	}
-	return describe(failure, fmt.Sprintf("%ssaved as %s and replayed from now on", origin, path))
+	return describe(failure, fmt.Sprintf("%ssaved as %s and replayed from now on%s", origin, path, saveTimeline(failure, path)))
+}
+
+// saveTimeline writes a failure's page, if it has one, beside its case, and returns a line that says so.
+func saveTimeline(f props.Failure, casePath string) string {
+	if f.Timeline == "" {
+		return ""
+	}
+	path := strings.TrimSuffix(casePath, filepath.Ext(casePath)) + ".html"
+	if err := os.WriteFile(path, []byte(f.Timeline), 0o666); err != nil {
+		return fmt.Sprint("\ncould not save the timeline: ", err)
+	}
+	return "\nthe calls are drawn in " + path
 }
 
 func describe(f props.Failure, origin string) string {
 	text := fmt.Sprintf("\n%v\n%s", f, origin)
-	if f.Clause != NoPanic {
+	if f.Clause != NoPanic && f.Clause != NoDeadlock {
 		text += fmt.Sprintf("\nnot promised by your %s? pass props.Waive(%q)", f.System, f.Clause.Name)
 	}
 	return text

@@ -23,7 +23,7 @@ func InProcess[Setup, Step, History any](
 		var history, nothing History // a stalled execution still owns history
 		done := make(chan error, 1)
 		go func() {
-			err := errors.New("the subject ended its goroutine, as t.Fatal does")
+			err := errGoexit
 			defer func() { done <- err }()
 			err = Guard(func() error { return execute(c, &history) })
 		}()
@@ -40,7 +40,10 @@ func InProcess[Setup, Step, History any](
 	}
 }
 
-var errStalled = errors.New("stalled")
+var (
+	errStalled = errors.New("stalled")
+	errGoexit  = errors.New("the subject ended its goroutine, as t.Fatal and the race detector do")
+)
 
 func stalled(watchdog time.Duration) error {
 	var stacks strings.Builder

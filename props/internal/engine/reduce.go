@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// reducer looks for the simplest case that still breaks the same clause.
+// reducer looks for the simplest case that still breaks the same clause, or a more basic one.
 type reducer[Setup, Step, History any] struct {
 	*Checker[Setup, Step, History]
 	ctx      context.Context
@@ -41,7 +41,7 @@ func (c *Checker[Setup, Step, History]) reduce(
 	return r.best
 }
 
-// accept makes candidate the best case if it is new, valid and fails in the same way.
+// accept makes candidate the best case if it is new, valid and still fails.
 func (r *reducer[Setup, Step, History]) accept(candidate Case[Setup, Step]) bool {
 	if r.stopped || r.system.Validate(candidate) != nil {
 		return false
@@ -53,7 +53,7 @@ func (r *reducer[Setup, Step, History]) accept(candidate Case[Setup, Step]) bool
 	r.tried[text] = true
 	found, err := r.try(r.ctx, candidate, r.tries(candidate))
 	r.stopped = err != nil || time.Now().After(r.deadline)
-	if found == nil || found.clause != r.best.clause {
+	if found == nil || r.position(found.clause) > r.position(r.best.clause) {
 		return false
 	}
 	r.best = found

@@ -28,9 +28,11 @@ func (c Case[Setup, Step]) Clone() Case[Setup, Step] {
 
 // A System is a contract, and all that is needed to check it. History is what a subject did.
 type System[Setup, Step, History any] struct {
-	Name    string
-	Clauses []props.Clause // the engine adds no-panic
-	Cases   int            // how many to run by default
+	Name string
+	// Clauses come with the most basic first, and NoPanic among them. The reducer may move to an earlier
+	// one, which names the mistake better: a race that needs no second thread was never a race.
+	Clauses []props.Clause
+	Cases   int // how many to run by default
 
 	Generate func(*Choices) Case[Setup, Step]
 	// Validate refuses a case that the contract does not cover. The reducer relies on it.
@@ -75,6 +77,7 @@ type breach struct {
 	clause     props.Clause
 	line       int
 	why, stack string
+	timeline   func() string
 }
 
 // Waives reports whether the subject is excused from c.
@@ -95,6 +98,13 @@ func (j *Judgement) Checks(c props.Clause) bool {
 func (j *Judgement) Break(c props.Clause, line int, why string) {
 	if j.breach == nil && j.Checks(c) {
 		j.breach = &breach{clause: c, line: line, why: why}
+	}
+}
+
+// Illustrate gives the breach just recorded an HTML page, which is drawn only if it is reported.
+func (j *Judgement) Illustrate(timeline func() string) {
+	if j.breach != nil {
+		j.breach.timeline = timeline
 	}
 }
 

@@ -33,7 +33,7 @@ var (
 )
 
 var toy = engine.System[toySetup, toyStep, []string]{
-	Name: "toy", Clauses: []props.Clause{first, second, unused}, Cases: 300,
+	Name: "toy", Clauses: []props.Clause{first, second, unused, engine.NoPanic}, Cases: 300,
 	Generate: func(c *engine.Choices) toyCase {
 		kase := toyCase{Setup: toySetup{1000}}
 		for range c.Uniform(20, 60) {

@@ -1,0 +1,131 @@
+// Package cache is an exact LRU cache with a time to live for each entry, whose reads take no lock.
+//
+// It always evicts the least recently used entry of the whole cache, never drops a write, and never
+// returns an entry past its deadline. Concurrent calls are linearizable. docs/cache.md has the
+// design, and what it shares between cores.
+package cache
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"math"
+	"math/bits"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// MaxCapacity is the largest capacity. New reserves 17 bytes of address space for each entry of it.
+const MaxCapacity = 1 << 28
+
+const (
+	never     = math.MaxInt64 // as a deadline
+	shardSize = 4096          // entries, at most: few enough to move in one call when a table grows
+	cacheLine = 64
+)
+
+// Options configures a cache.
+type Options struct {
+	// Capacity is the most entries that it holds.
+	Capacity int
+	// SweepEvery is how often the janitor removes expired entries; by default every 10 seconds.
+	// They miss from their deadline on, whether removed or not.
+	SweepEvery time.Duration
+}
+
+// Cache maps keys to values. It is safe for concurrent use.
+type Cache[K comparable, V any] struct {
+	// Never written after New.
+	hasher[K]
+	shards []atomic.Pointer[table[K, V]]
+	marks  []atomic.Uint64 // those of recency
+	epoch  time.Time
+	_      [cacheLine]byte
+
+	// Written by readers.
+	stamps     atomic.Uint64 // the last stamp given out
+	misses     atomic.Uint64
+	lostStamps atomic.Uint64 // those that readers took without making a hit
+	_          [cacheLine]byte
+
+	// The writer's.
+	mu         sync.Mutex
+	recency    recency
+	slots      slots
+	shardLoads []int32
+	writeStats writeStats
+	janitor    janitor
+	loads      map[K]*load[V]
+	onEvict    func(K, V, Cause)
+}
+
+// New returns an empty cache.
+func New[K comparable, V any](o Options) (*Cache[K, V], error) {
+	if o.Capacity < 1 || o.Capacity > MaxCapacity {
+		return nil, fmt.Errorf("cache: Capacity is %d; want 1 to %d", o.Capacity, MaxCapacity)
+	}
+	if o.SweepEvery < 0 {
+		return nil, fmt.Errorf("cache: SweepEvery is %v; want more than 0", o.SweepEvery)
+	}
+	shards := 1 << bits.Len(uint(o.Capacity-1)/shardSize)
+	c := &Cache[K, V]{
+		hasher:     newHasher[K](),
+		shards:     make([]atomic.Pointer[table[K, V]], shards),
+		epoch:      time.Now(),
+		recency:    newRecency(o.Capacity),
+		slots:      slots{places: make([]place, o.Capacity)},
+		shardLoads: make([]int32, shards),
+		janitor:    janitor{every: cmp.Or(o.SweepEvery, 10*time.Second), soonest: never, due: never},
+	}
+	c.marks = c.recency.marks
+	for i := range c.shards {
+		c.shards[i].Store(newTable[K, V](1))
+	}
+	return c, nil
+}
+
+func (c *Cache[K, V]) shardOf(position uint32) uint64 {
+	return uint64(position) * uint64(len(c.shards)) >> 32
+}
+
+// now is the monotonic clock, from 0 at New.
+func (c *Cache[K, V]) now() int64 { return int64(time.Since(c.epoch)) }
+
+// after is the time d from now, or never if that is too late to represent.
+func (c *Cache[K, V]) after(d time.Duration) int64 {
+	now := c.now()
+	return now + min(int64(d), never-now)
+}
+
+func (c *Cache[K, V]) expired(e *entry[K, V]) bool {
+	return e.deadline != never && c.now() >= e.deadline
+}
+
+// Len returns the number of entries, those included that have expired and are not yet removed.
+func (c *Cache[K, V]) Len() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.slots.inUse
+}
+
+// All yields the entries that have not expired, in no order, and uses none of them. The loop may
+// call the cache. Each key comes at most once, and exactly once if it stays in the cache throughout.
+func (c *Cache[K, V]) All() iter.Seq2[K, V] {
+	return func(yield func(K, V) bool) {
+		var entries []*entry[K, V]
+		for i := range c.shards {
+			entries = entries[:0]
+			c.mu.Lock()
+			for e := range c.shards[i].Load().all {
+				entries = append(entries, e)
+			}
+			c.mu.Unlock()
+			for _, e := range entries {
+				if !c.expired(e) && !yield(e.key, e.value) {
+					return
+				}
+			}
+		}
+	}
+}

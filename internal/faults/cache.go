@@ -1,0 +1,224 @@
+package faults
+
+import (
+	"container/list"
+	"math"
+	"strings"
+	"sync"
+	"time"
+)
+
+// CacheFaults are the mistakes that [Cache] can make.
+var CacheFaults = []Fault{
+	{"fifo", "does not count a hit as a use", []string{"lru-order"}},
+	{"update-is-no-use", "does not count the set of a present key as a use", []string{"lru-order"}},
+	{"evicts-newest", "evicts from the wrong end", []string{"lru-order"}},
+	{"sampled", "looks at no more than 16 entries for the oldest", []string{"lru-order"}},
+	{"one-too-many", "evicts only when it is over its capacity", []string{"capacity"}},
+	{"one-too-few", "evicts as soon as it is full", []string{"retains"}},
+	{"evicts-on-update", "makes room before it looks whether the key is present", []string{"retains"}},
+	{"delete-keeps-slot", "deletes from the map and not from the list", []string{"retains", "capacity", "lru-order"}},
+	{"update-keeps-value", "refreshes a present key and forgets its new value", []string{"last-write"}},
+	{"folds-case", "lowers the case of keys", []string{"last-write"}},
+	{"empty-is-absent", "takes an empty value for a miss", []string{"retains"}},
+	{"expired-hits", "leaves expiry to the janitor", []string{"expiry"}},
+	{"set-keeps-deadline", "leaves the old deadline on a Set without one", []string{"expiry"}},
+	{"get-slides", "moves the deadline on a hit", []string{"expiry"}},
+	{"zero-is-forever", "takes a ttl of 0 for none", []string{"expiry"}},
+	{"deadline-overflows", "adds the ttl to the time in 64 bits", []string{"expiry"}},
+	{"whole-seconds", "rounds deadlines down to seconds", []string{"expiry"}},
+	{"stale-timer", "removes a key when the timer of an earlier value fires", []string{"expiry"}},
+	{"nil-on-delete", "deletes an absent key through a nil pointer", []string{"no-panic"}},
+	{"keeps-lock", "returns from a miss on an expired key without unlocking", []string{"no-deadlock"}},
+	{"unlocks-to-evict", "lets go of the lock between making room and inserting", []string{"atomic"}},
+	{"update-in-two-steps", "removes the old value, and adds the new one under a second lock", []string{"atomic"}},
+	{"touches-later", "reads under one lock, and moves the entry to the front under a second", []string{"atomic"}},
+}
+
+// ListCache is a map and a list behind a lock, with a janitor.
+type ListCache struct {
+	fault    string
+	capacity int
+	lock     sync.Locker
+	order    list.List // of *cacheItem, the most recently used first
+	items    map[string]*list.Element
+	stop     chan struct{}
+}
+
+type cacheItem struct {
+	key, value string
+	ttl        time.Duration
+	deadline   int64 // in Unix nanoseconds
+}
+
+// channelLock is one that fake time can see a goroutine wait for.
+type channelLock chan struct{}
+
+func (l channelLock) Lock()   { l <- struct{}{} }
+func (l channelLock) Unlock() { <-l }
+
+// Cache returns the constructor of a [ListCache].
+func Cache(fault string) func(capacity int) *ListCache {
+	return func(capacity int) *ListCache {
+		c := &ListCache{fault: fault, capacity: capacity, lock: new(sync.Mutex), items: map[string]*list.Element{}, stop: make(chan struct{})}
+		if fault == "keeps-lock" {
+			c.lock = make(channelLock, 1)
+		}
+		go c.janitor()
+		return c
+	}
+}
+
+func (c *ListCache) janitor() {
+	for {
+		select {
+		case <-c.stop:
+			return
+		case <-time.After(5 * time.Second):
+		}
+		c.lock.Lock()
+		for key, element := range c.items {
+			if element.Value.(*cacheItem).deadline <= time.Now().UnixNano() {
+				c.remove(key)
+			}
+		}
+		c.lock.Unlock()
+	}
+}
+
+// Close stops the janitor.
+func (c *ListCache) Close() { close(c.stop) }
+
+func (c *ListCache) relock() {
+	c.lock.Unlock()
+	c.lock.Lock()
+}
+
+func (c *ListCache) remove(key string) {
+	if element := c.items[key]; element != nil {
+		c.order.Remove(element)
+		delete(c.items, key)
+	}
+}
+
+func (c *ListCache) deadline(ttl time.Duration) int64 {
+	now := time.Now().UnixNano()
+	switch {
+	case c.fault == "zero-is-forever" && ttl == 0, int64(ttl) > math.MaxInt64-now && (c.fault != "deadline-overflows" || ttl == noTTL):
+		return math.MaxInt64
+	case c.fault == "whole-seconds":
+		return (now + int64(ttl)) / 1e9 * 1e9
+	}
+	return now + int64(ttl)
+}
+
+// Get implements cachetest.Cache.
+func (c *ListCache) Get(key string) (string, bool) {
+	c.lock.Lock()
+	element := c.items[c.normal(key)]
+	if element == nil {
+		c.lock.Unlock()
+		return "", false
+	}
+	item := element.Value.(*cacheItem)
+	if item.deadline <= time.Now().UnixNano() && c.fault != "expired-hits" {
+		if c.remove(item.key); c.fault != "keeps-lock" {
+			c.lock.Unlock()
+		}
+		return "", false
+	}
+	defer c.lock.Unlock()
+	switch c.fault {
+	case "fifo":
+		return item.value, true
+	case "get-slides":
+		item.deadline = c.deadline(item.ttl)
+	case "touches-later":
+		c.relock()
+	}
+	c.order.MoveToFront(element)
+	return item.value, item.value != "" || c.fault != "empty-is-absent"
+}
+
+func (c *ListCache) normal(key string) string {
+	if c.fault == "folds-case" {
+		return strings.ToLower(key)
+	}
+	return key
+}
+
+const noTTL = math.MaxInt64 - 12345
+
+// Set implements cachetest.Cache.
+func (c *ListCache) Set(key, value string) { c.SetWithTTL(key, value, noTTL) }
+
+// SetWithTTL implements cachetest.Expirer.
+func (c *ListCache) SetWithTTL(key, value string, ttl time.Duration) {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	item := &cacheItem{c.normal(key), value, ttl, c.deadline(ttl)}
+	if c.fault == "stale-timer" && 0 < ttl && ttl < time.Hour {
+		time.AfterFunc(ttl, func() { c.Delete(key) })
+	}
+	if element := c.items[item.key]; element != nil {
+		switch old := element.Value.(*cacheItem); {
+		case c.fault == "update-is-no-use":
+			element.Value = item
+			return
+		case c.fault == "update-keeps-value":
+			item.value = old.value
+		case c.fault == "set-keeps-deadline" && ttl == noTTL:
+			item.deadline = old.deadline
+		case c.fault == "evicts-on-update":
+			c.makeRoom()
+		}
+		if c.remove(item.key); c.fault == "update-in-two-steps" {
+			c.relock()
+			c.remove(item.key)
+		}
+	}
+	if c.makeRoom(); c.fault == "unlocks-to-evict" {
+		c.relock()
+		c.remove(item.key)
+	}
+	if c.items[item.key] = c.order.PushFront(item); c.fault == "one-too-few" {
+		c.makeRoom()
+	}
+}
+
+func (c *ListCache) makeRoom() {
+	if c.order.Len() < c.capacity || c.fault == "one-too-many" && c.order.Len() == c.capacity {
+		return
+	}
+	victim := c.order.Back()
+	switch c.fault {
+	case "evicts-newest":
+		victim = c.order.Front()
+	case "sampled":
+		for range c.order.Len() - 16 {
+			victim = victim.Prev()
+		}
+	}
+	delete(c.items, c.order.Remove(victim).(*cacheItem).key)
+}
+
+// Delete implements cachetest.Cache.
+func (c *ListCache) Delete(key string) {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	switch c.fault {
+	case "delete-keeps-slot":
+		delete(c.items, key)
+	case "nil-on-delete":
+		c.remove(c.items[key].Value.(*cacheItem).key)
+	default:
+		c.remove(c.normal(key))
+	}
+}
+
+// Len implements cachetest.Counter.
+func (c *ListCache) Len() int {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	return len(c.items)
+}

@@ -1,0 +1,58 @@
+package cachetest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A stay is a time throughout which an entry was surely in the cache: from its set to a hit on it.
+type stay struct {
+	from int64
+	hit  *call
+}
+
+// overflow returns a call that shows more entries than fit, if there is one. It needs no model of
+// eviction, so it holds for a cache that may drop what it likes.
+func (t *trial) overflow() (culprit *call, why string) {
+	sets := map[[2]string][]*call{}
+	for _, c := range t.calls {
+		if c.Op == length && c.count > t.capacity {
+			return c, fmt.Sprint("want at most ", t.capacity)
+		}
+		if c.sets() {
+			sets[[2]string{c.Key, c.Value}] = append(sets[[2]string{c.Key, c.Value}], c)
+		}
+	}
+	var stays []stay
+	for _, c := range t.calls {
+		var from int64
+		for _, s := range sets[[2]string{c.Key, c.got}] {
+			if c.hit && s.called < c.returned {
+				from = max(from, s.returned)
+			}
+		}
+		if 0 < from && from < c.called {
+			stays = append(stays, stay{from, c})
+		}
+	}
+	slices.SortStableFunc(stays, func(a, b stay) int { return cmp.Compare(a.from, b.from) })
+
+	present := map[string]*call{} // the hit that is to prove it
+	for _, s := range stays {
+		if old := present[s.hit.Key]; old == nil || old.called < s.hit.called {
+			present[s.hit.Key] = s.hit
+		}
+		if len(present) <= t.capacity {
+			continue
+		}
+		if maps.DeleteFunc(present, func(_ string, hit *call) bool { return hit.called < s.from }); len(present) > t.capacity {
+			last := slices.MaxFunc(slices.Collect(maps.Values(present)), func(a, b *call) int { return cmp.Compare(a.called, b.called) })
+			keys := slices.Sorted(maps.Keys(present))
+			return last, fmt.Sprintf("so it held %d at once: %.60s", len(keys), strings.Join(keys, ", "))
+		}
+	}
+	return nil, ""
+}

@@ -1,0 +1,106 @@
+package cachetest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/stormproof/stormproof/props/internal/engine"
+)
+
+const (
+	maxCapacity = 1 << 20
+	maxThreads  = 8
+)
+
+type setup struct {
+	Capacity int64 `json:"capacity"`
+}
+
+type op string
+
+const (
+	get    op = "get"
+	set    op = "set"
+	setTTL op = "set_with_ttl"
+	del    op = "delete"
+	length op = "len"
+	sleep  op = "sleep"
+)
+
+// A step on thread 0 runs alone. A run of steps on other threads is a burst: those threads start
+// together, and each takes its own steps in order.
+type step struct {
+	Op       op            `json:"op"`
+	Key      string        `json:"key,omitempty"`
+	Value    string        `json:"value,omitempty"`
+	Duration time.Duration `json:"ns,omitempty"` // the time to live, or to sleep
+	Thread   int           `json:"thread,omitempty"`
+}
+
+func (s step) sets() bool     { return s.Op == set || s.Op == setTTL }
+func (s step) keyed() bool    { return s.Op != length && s.Op != sleep }
+func (s step) threaded() bool { return s.Thread != 0 }
+
+type cacheCase = engine.Case[setup, step]
+
+func concurrent(c cacheCase) bool { return slices.ContainsFunc(c.Steps, step.threaded) }
+
+func (p profile) validate(c cacheCase) error {
+	var slept time.Duration
+	for i, s := range c.Steps {
+		err := engine.InRange("thread", int64(s.Thread), 0, maxThreads)
+		switch s.Op {
+		case get, set, del:
+		case setTTL:
+			if p.allowed(s.Duration) != s.Duration {
+				err = fmt.Errorf("a time to live of %v %w", s.Duration, engine.ErrNotApplicable)
+			}
+		case sleep:
+			err = engine.InRange("ns", int64(s.Duration), 1, int64(longestCase-slept))
+			slept += s.Duration
+			fallthrough
+		case length:
+			err = cmp.Or(err, engine.InRange("thread", int64(s.Thread), 0, 0))
+		default:
+			err = fmt.Errorf("op is %q; want one of %v", s.Op, []op{get, set, setTTL, del, length, sleep})
+		}
+		if err != nil {
+			return fmt.Errorf("step %d: %w", i+1, err)
+		}
+	}
+	if p.realTime && slept > p.longestRealCase() {
+		return fmt.Errorf("sleeping for %v in real time %w", slept, engine.ErrNotApplicable)
+	}
+	return engine.InRange("capacity", c.Setup.Capacity, 1, maxCapacity)
+}
+
+// The fake clock starts in 2000, and ends in 2262.
+const longestCase = 200 * longestUnit
+
+func (p profile) longestRealCase() time.Duration { return 8 * p.unit() }
+
+// tries is high where the scheduler has a say: between threads, or between a call and a janitor.
+func (p profile) tries(c cacheCase) int {
+	sleeps := slices.ContainsFunc(c.Steps, func(s step) bool { return s.Op == sleep })
+	switch {
+	case p.realTime && (sleeps || !concurrent(c)):
+		return 1
+	case p.realTime:
+		return 1 + 300/len(c.Steps)
+	case concurrent(c):
+		return 4 + 6000/len(c.Steps) // the tightest races show in about one burst of 200
+	case sleeps:
+		return 4
+	}
+	return 1
+}
+
+// keyName counts a, b, ..., z, aa, ab, and so on.
+func keyName(i int) string {
+	if i < 26 {
+		return string(rune('a' + i))
+	}
+	return keyName(i/26-1) + keyName(i%26)
+}

@@ -1,0 +1,187 @@
+package cachetest
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/stormproof/stormproof/props"
+	"github.com/stormproof/stormproof/props/internal/engine"
+)
+
+var (
+	lastWrite = props.Clause{Name: "last-write", Promise: "a hit returns the value last set, and a deleted key misses"}
+	capacity  = props.Clause{Name: "capacity", Promise: "it holds no more than its capacity, and counts no more than it holds"}
+	expiry    = props.Clause{Name: "expiry", Promise: "an entry misses after the deadline of its last set, and not before"}
+	retains   = props.Clause{Name: "retains", Promise: "an entry stays until it is deleted, expires, or makes room for a new key"}
+	lruOrder  = props.Clause{Name: "lru-order", Promise: "a full cache evicts the least recently used key"}
+	atomicity = props.Clause{Name: "atomic", Promise: "concurrent calls act as if they came one at a time"}
+)
+
+func (p profile) system() engine.System[setup, step, history] {
+	return engine.System[setup, step, history]{
+		Name:     "cache",
+		Clauses:  []props.Clause{engine.NoPanic, engine.NoDeadlock, lastWrite, capacity, retains, expiry, lruOrder, atomicity},
+		Cases:    5000,
+		Generate: p.generate,
+		Validate: p.validate,
+		Judge:    p.judge,
+		Narrate:  narrate,
+		Numbers:  p.numbers,
+		Simpler:  p.simpler,
+		Tries:    p.tries,
+	}
+}
+
+// A trial judges one history. The contract is a stack of ever stricter models, and the clause to
+// blame is that of the loosest model which cannot explain it.
+type trial struct {
+	*engine.Judgement
+	model      // as strict as the waivers allow
+	concurrent bool
+	timeline   func() string
+}
+
+func (p profile) judge(c cacheCase, h history, j *engine.Judgement) {
+	t := trial{Judgement: j, concurrent: concurrent(c), model: model{
+		profile: p, history: h, capacity: int(c.Setup.Capacity),
+		anyVictim: j.Waives(lruOrder), lateEviction: j.Waives(capacity),
+	}}
+	if j.Waives(expiry) {
+		t.looseDeadline = t.timedKeys()
+	}
+	if t.concurrent && (j.Waives(lastWrite) || !j.Checks(atomicity)) {
+		return
+	}
+	t.noteCoverage()
+
+	var strict *refutation
+	if !j.Waives(retains) {
+		var unsure bool
+		if strict, unsure = t.explain(t.calls); strict != nil {
+			t.timeline = strict.timeline
+		} else if !unsure {
+			return
+		}
+	}
+	if t.judgeValues() && t.judgeCapacity() && strict != nil {
+		t.judgeEviction(strict)
+	}
+}
+
+func (t *trial) noteCoverage() {
+	if !t.history.realTime {
+		t.Checks(engine.NoDeadlock)
+	}
+	t.Checks(lastWrite)
+	t.Checks(retains)
+	if len(t.timedKeys()) > 0 {
+		t.Checks(expiry)
+	}
+	keys := map[string]bool{}
+	for _, c := range t.calls {
+		if c.sets() {
+			keys[c.Key] = true
+		}
+	}
+	if len(keys) > t.capacity {
+		t.Checks(capacity)
+		if !t.Waives(retains) { // if entries may vanish at will, any order can be explained
+			t.Checks(lruOrder)
+		}
+	}
+}
+
+func (t *trial) timedKeys() map[string]bool {
+	keys := map[string]bool{}
+	for _, c := range t.calls {
+		if _, timed := t.ttlOf(c.step); timed {
+			keys[c.Key] = true
+		}
+	}
+	return keys
+}
+
+// blame records a breach. Among threads it is one of atomicity, until the reducer finds that they
+// are not needed.
+func (t *trial) blame(clause props.Clause, r *refutation, why func() string) {
+	line := slices.Index(t.calls, r.call) + 1 // after the setup's
+	if !t.concurrent {
+		t.Break(clause, line, why())
+		return
+	}
+	t.Break(atomicity, line, fmt.Sprintf("no order of these calls explains this and keeps to %q", clause.Name))
+	if t.timeline == nil {
+		t.timeline = r.timeline
+	}
+	t.Illustrate(t.timeline)
+}
+
+// judgeValues takes each key by itself, and lets it miss at will.
+func (t *trial) judgeValues() (held bool) {
+	var keys []string
+	byKey := map[string][]*call{}
+	for _, c := range t.calls {
+		if c.keyed() {
+			if byKey[c.Key] = append(byKey[c.Key], c); len(byKey[c.Key]) == 1 {
+				keys = append(keys, c.Key)
+			}
+		}
+	}
+	timely := t.model
+	timely.capacity, timely.lossy = math.MaxInt, true
+	timeless := timely
+	timeless.looseDeadline = t.timedKeys()
+	for _, key := range keys {
+		late, _ := timely.explain(byKey[key])
+		if late == nil {
+			continue
+		}
+		if wrong, _ := timeless.explain(byKey[key]); wrong != nil && wrong.call == late.call {
+			t.blame(lastWrite, wrong, wrong.whyWrongValue)
+		} else {
+			t.blame(expiry, late, func() string { return t.whyExpired(late) })
+		}
+		return false
+	}
+	return true
+}
+
+func (t *trial) judgeCapacity() (held bool) {
+	if t.Waives(capacity) {
+		return true
+	}
+	culprit, why := t.overflow()
+	if culprit != nil {
+		t.blame(capacity, &refutation{call: culprit}, func() string { return why })
+	}
+	return culprit == nil
+}
+
+// judgeEviction finds the clause behind an entry that went missing, or that should have.
+func (t *trial) judgeEviction(strict *refutation) {
+	unordered := t.model
+	unordered.anyVictim = true
+	lost, _ := unordered.explain(t.calls)
+	if lost == nil {
+		t.blame(lruOrder, strict, func() string { return t.whyMisordered(strict) })
+		return
+	}
+	unordered.looseDeadline = t.timedKeys()
+	stillLost, _ := unordered.explain(t.calls)
+	switch why := func() string { return t.whyMissing(lost) }; {
+	case lost.call.Op == length && lost.call.count > len(lost.before) && !t.Waives(capacity):
+		t.blame(capacity, lost, why)
+	case stillLost == nil && lost.call.Op == get && unordered.looseDeadline[lost.call.Key] && t.sleptBefore(lost.call):
+		t.blame(expiry, lost, why)
+	default:
+		t.blame(retains, lost, why)
+	}
+}
+
+// sleptBefore reports whether time can have had a part in what c found.
+func (t *trial) sleptBefore(c *call) bool {
+	return slices.ContainsFunc(t.calls, func(earlier *call) bool {
+		return earlier.called < c.called && (earlier.Op == sleep || earlier.Op == setTTL && earlier.Key == c.Key)
+	})
+}

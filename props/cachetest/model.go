@@ -1,0 +1,185 @@
+package cachetest
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// In real time, another machine's clock may round or drift by this much.
+const realTimeSlack = 10 * time.Millisecond
+
+func (p profile) slack(realTime bool) time.Duration {
+	if realTime {
+		return p.coarseTTL + realTimeSlack
+	}
+	return p.coarseTTL
+}
+
+func (p profile) ttlOf(s step) (ttl time.Duration, timed bool) {
+	if s.Op == setTTL {
+		return s.Duration, true
+	}
+	return p.fixedTTL, s.Op == set && p.fixedTTL > 0
+}
+
+// A model lists all that a cache may do with each call of one history.
+//
+// An expired entry may be removed at any moment. The model keeps it until a set needs its slot, and
+// only then tries both ways. That allows the same histories with far fewer states.
+type model struct {
+	profile
+	history
+	capacity int
+
+	anyVictim     bool            // lru-order is waived
+	lateEviction  bool            // capacity is waived
+	lossy         bool            // retains is waived: any get may miss
+	looseDeadline map[string]bool // expiry is waived, and these keys have been given a time to live
+}
+
+// An entry is the calls that gave it its value and that last started its time to live.
+type entry struct{ set, renewed *call }
+
+// A state is a cache's entries, the least recently used first. States are never changed.
+type state []entry
+
+// A belief is the states that explain the calls so far. Once there are too many to follow it
+// becomes unsure, and explains anything.
+type belief struct {
+	states []state
+	unsure bool
+}
+
+const mostStates = 100
+
+func (b belief) refuted() bool { return !b.unsure && len(b.states) == 0 }
+
+func (b belief) has(s state) bool {
+	return slices.ContainsFunc(b.states, func(other state) bool { return slices.Equal(s, other) })
+}
+
+func (b *belief) add(s state) {
+	if b.unsure || b.has(s) {
+		return
+	}
+	if b.states = append(b.states, s); len(b.states) > mostStates || len(b.states)*len(s) > 40*mostStates {
+		*b = belief{unsure: len(b.states) > 1, states: b.states[:1]}
+	}
+}
+
+func (s state) index(key string) int {
+	return slices.IndexFunc(s, func(e entry) bool { return e.set.Key == key })
+}
+
+func (s state) without(i int) state {
+	if i < 0 {
+		return s
+	}
+	return append(append(make(state, 0, len(s)), s[:i]...), s[i+1:]...)
+}
+
+// with adds the most recently used entry. Where use does not matter, one order stands for all.
+func (m *model) with(s state, e entry) state {
+	at := len(s)
+	if m.anyVictim {
+		at, _ = slices.BinarySearchFunc(s, e, func(a, b entry) int { return cmp.Compare(a.set.Key, b.set.Key) })
+	}
+	return slices.Insert(slices.Clip(s), at, e)
+}
+
+func saturatingSum(a, b time.Duration) time.Duration { return a + min(b, forever-max(a, 0)) }
+
+// deadline returns the first moment at which e may miss, and the last at which it may hit.
+func (m *model) deadline(e entry) (earliest, latest time.Duration) {
+	ttl, timed := m.ttlOf(e.set.step)
+	slack := m.slack(m.history.realTime)
+	switch {
+	case m.looseDeadline[e.set.Key]:
+		return 0, forever
+	case !timed:
+		return forever, forever
+	case ttl <= 0:
+		return 0, e.renewed.to + slack - 1
+	}
+	return saturatingSum(e.renewed.from-slack, ttl), saturatingSum(e.renewed.to+slack, ttl)
+}
+
+func (m *model) mayBeGone(e entry, during *call) bool {
+	earliest, _ := m.deadline(e)
+	return m.lossy || during.to >= earliest
+}
+
+// step returns what may be believed after c.
+func (m *model) step(before belief, c *call) (after belief) {
+	if before.unsure {
+		return before
+	}
+	for _, s := range before.states {
+		switch i := s.index(c.Key); c.Op {
+		case get:
+			m.get(s, i, c, &after)
+		case set, setTTL:
+			m.set(s, i, c, &after)
+		case del:
+			after.add(s.without(i))
+		case length:
+			certain := slices.DeleteFunc(slices.Clone(s), func(e entry) bool { return m.mayBeGone(e, c) })
+			if len(certain) <= c.count && c.count <= len(s) {
+				after.add(s)
+			}
+		default:
+			after.add(s)
+		}
+	}
+	for i := 0; m.lateEviction && i < len(after.states) && !after.unsure; i++ {
+		if s := after.states[i]; len(s) > m.capacity {
+			m.makeRoom(s, c, &after, func(s state) state { return s })
+		}
+	}
+	return after
+}
+
+func (m *model) get(s state, i int, c *call, after *belief) {
+	if !c.hit {
+		if i < 0 || m.mayBeGone(s[i], c) {
+			after.add(s)
+		}
+		return
+	}
+	if i < 0 || s[i].set.Value != c.got {
+		return
+	}
+	e := s[i]
+	if _, latest := m.deadline(e); c.from > latest {
+		return
+	}
+	if m.sliding {
+		e.renewed = c
+	}
+	after.add(m.with(s.without(i), e))
+}
+
+func (m *model) set(s state, i int, c *call, after *belief) {
+	insert := func(s state) state { return m.with(s, entry{c, c}) }
+	if i >= 0 || len(s) < m.capacity || m.lateEviction {
+		after.add(insert(s.without(i)))
+	} else {
+		m.makeRoom(s, c, after, insert)
+		if m.anyVictim { // the new entry itself
+			after.add(s)
+		}
+	}
+	if ttl, timed := m.ttlOf(c.step); timed && ttl <= 0 && i < 0 || m.dropsWrites || m.looseDeadline[c.Key] && i < 0 {
+		after.add(s)
+	}
+}
+
+// makeRoom tries each entry that may have gone, or may be evicted, followed by then.
+func (m *model) makeRoom(s state, c *call, after *belief, then func(state) state) {
+	for i := 0; i < len(s) && !after.unsure; i++ {
+		if i == 0 || m.anyVictim || m.mayBeGone(s[i], c) {
+			after.add(then(s.without(i)))
+		}
+	}
+}

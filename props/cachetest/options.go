@@ -1,0 +1,93 @@
+package cachetest
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/stormproof/stormproof/props"
+	"github.com/stormproof/stormproof/props/internal/engine"
+)
+
+// FixedTTL describes a cache in which Set gives every entry this time to live.
+func FixedTTL(ttl time.Duration) props.Option { return props.Set("fixed-ttl", ttl.String()) }
+
+// CoarseTTL describes a cache whose clock ticks in steps of this length. It is given only positive
+// multiples of the step, and an entry may expire up to a step early or late.
+func CoarseTTL(step time.Duration) props.Option { return props.Set("coarse-ttl", step.String()) }
+
+// SlidingTTL describes a cache in which a hit starts the entry's time to live again.
+func SlidingTTL() props.Option { return props.Set("sliding-ttl", "true") }
+
+// MinTTL keeps SetWithTTL to this or more. MinTTL(1) is for a cache in which 0 means "never expires".
+func MinTTL(ttl time.Duration) props.Option { return props.Set("min-ttl", ttl.String()) }
+
+// MaxTTL keeps SetWithTTL to this or less.
+func MaxTTL(ttl time.Duration) props.Option { return props.Set("max-ttl", ttl.String()) }
+
+// DropsWrites describes a cache that may ignore any set, and keep the earlier value.
+func DropsWrites() props.Option { return props.Set("drops-writes", "true") }
+
+const (
+	forever = time.Duration(math.MaxInt64)
+	// The longest step or fixed time to live, so that a case's sleeps add up without overflow.
+	longestUnit = 366 * 24 * time.Hour
+)
+
+// A profile is what the options say about the subject.
+type profile struct {
+	fixedTTL, coarseTTL, minTTL, maxTTL time.Duration
+	sliding, dropsWrites                bool
+	realTime, sequential                bool
+}
+
+func readProfile(o props.Options) (profile, error) {
+	p := profile{minTTL: -forever, maxTTL: forever, realTime: o.RealTime, sequential: slices.Contains(o.Waived, atomicity.Name)}
+	duration := func(into *time.Duration, most time.Duration) func(string) error {
+		return func(text string) (err error) {
+			if *into, err = time.ParseDuration(text); err == nil && (*into <= 0 || *into > most) {
+				err = fmt.Errorf("want more than 0, and at most %v", most)
+			}
+			return err
+		}
+	}
+	flag := func(into *bool) func(string) error {
+		return func(text string) (err error) {
+			*into, err = strconv.ParseBool(text)
+			return err
+		}
+	}
+	err := engine.ReadSettings(o.Settings, map[string]func(string) error{
+		"fixed-ttl": duration(&p.fixedTTL, longestUnit), "coarse-ttl": duration(&p.coarseTTL, longestUnit),
+		"min-ttl": duration(&p.minTTL, longestUnit), "max-ttl": duration(&p.maxTTL, forever),
+		"sliding-ttl": flag(&p.sliding), "drops-writes": flag(&p.dropsWrites),
+	})
+	if step := p.coarseTTL; err == nil && step > 0 {
+		p.minTTL, p.maxTTL = (max(p.minTTL, 1)+step-1)/step*step, p.maxTTL/step*step
+	}
+	if err == nil && p.minTTL > p.maxTTL {
+		err = errors.New("min-ttl, max-ttl and coarse-ttl leave no time to live")
+	}
+	return p, err
+}
+
+// allowed returns the nearest time to live that the subject takes.
+func (p profile) allowed(ttl time.Duration) time.Duration {
+	ttl = min(max(ttl, p.minTTL), p.maxTTL)
+	return ttl - ttl%max(p.coarseTTL, 1)
+}
+
+// unit is a length of time in which something happens to this subject.
+func (p profile) unit() time.Duration {
+	unit := time.Second
+	if p.realTime {
+		unit = 3 * realTimeSlack
+	}
+	if p.fixedTTL > 0 {
+		unit = (p.fixedTTL + 1) / 2
+	}
+	return max(p.allowed(unit), p.coarseTTL)
+}

@@ -1,0 +1,104 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stormproof/stormproof/props"
+)
+
+// NoDeadlock is a clause of the contracts that are checked under fake time, which can prove it broken.
+var NoDeadlock = props.Clause{Name: "no-deadlock", Promise: "no call waits for something that can never happen"}
+
+// Clock says what kind of time a case runs in. An execution reads it with the time package, and
+// records what it read: a judge must not assume that a sleep took as long as was asked.
+type Clock uint8
+
+// The clocks.
+const (
+	Fake Clock = iota
+	Real
+	hurried // real, for a case that was made for fake time
+)
+
+// Sleep lets time pass.
+func (c Clock) Sleep(d time.Duration) {
+	if c == hurried {
+		d = min(d, time.Millisecond)
+	}
+	time.Sleep(d)
+}
+
+// Timed makes targets that run each case in a synctest bubble, unless the options ask for real time.
+//
+// A goroutine that waits for a mutex is not idle to a bubble, so correct code that sleeps under a
+// lock freezes it. A case that stalls is therefore run again in real time, as are all after it.
+func Timed[Setup, Step, History any](
+	execute func(Case[Setup, Step], *History, Clock) error, o props.Options,
+) func(*testing.T) Target[Setup, Step, History] {
+	clock := Fake
+	if o.RealTime {
+		clock = Real
+	}
+	return func(t *testing.T) Target[Setup, Step, History] {
+		return func(ctx context.Context, c Case[Setup, Step]) (History, error) {
+			if clock == Fake {
+				history, err := InProcess(func(c Case[Setup, Step], h *History) error {
+					return inBubble(t, h, func() error { return execute(c, h, Fake) })
+				}, o.Watchdog/6)(ctx, c)
+				if !errors.Is(err, errStalled) {
+					return history, err
+				}
+				clock = hurried
+				t.Log("the subject stalls under fake time; going on in real time, with shortened sleeps")
+			}
+			now := clock
+			return InProcess(func(c Case[Setup, Step], h *History) error { return execute(c, h, now) }, o.Watchdog)(ctx, c)
+		}
+	}
+}
+
+// leaked holds the histories, and through them the subjects, of bubbles that left goroutines behind.
+// Were such a subject collected, its finalizer might signal into the dead bubble, which is fatal.
+var leaked sync.Map
+
+// inBubble returns what f does, whatever becomes of the bubble afterwards.
+func inBubble[History any](t *testing.T, h *History, f func() error) error {
+	returned, ended := make(chan error, 1), make(chan error, 1)
+	go func() {
+		err := errGoexit // the race detector ends a bubble so
+		defer func() {
+			if value := recover(); value != nil {
+				leaked.Store(h, nil)
+				err = fmt.Errorf("synctest: %v", value)
+				if strings.Contains(err.Error(), "all goroutines in bubble are blocked") {
+					err = &Crash{Clause: NoDeadlock, Why: "never returns: every goroutine is blocked, and no timer is set"}
+				} else if strings.Contains(err.Error(), "blocked goroutines remain") {
+					err = nil
+				}
+			}
+			ended <- err
+		}()
+		synctest.Test(t, func(*testing.T) {
+			if err := Guard(f); err != nil {
+				returned <- err // at once: after a panic, others may wait for its lock for ever
+			}
+		})
+		err = nil
+	}()
+	select {
+	case err := <-returned:
+		return err
+	case err := <-ended:
+		if len(returned) > 0 {
+			return <-returned
+		}
+		return err
+	}
+}

@@ -18,6 +18,7 @@ import (
 	"github.com/stormproof/stormproof/impl/cache"
 	"github.com/stormproof/stormproof/internal/subjects"
 	"github.com/stormproof/stormproof/oracle"
+	"github.com/stormproof/stormproof/props"
 	"github.com/stormproof/stormproof/props/cachetest"
 )
 
@@ -160,4 +161,17 @@ func TestCacheMeetsContract(t *testing.T) { cachetest.Run(t, subjects.Cache) }
 
 func TestCacheMeetsContractUnderRapid(t *testing.T) {
 	rapid.Check(t, cachetest.Property(t, subjects.Cache))
+}
+
+// peeking reads with Peek, which is no use, so that its order of eviction is not the suite's.
+type peeking struct{ *cache.Cache[string, string] }
+
+func (p peeking) Get(key string) (string, bool) { return p.Peek(key) }
+
+func TestCacheMeetsContractWithPeek(t *testing.T) {
+	cachetest.Run(t, func(capacity int) peeking { return peeking{subjects.Cache(capacity)} }, props.Waive("lru-order"))
+}
+
+func TestRESTServiceMeetsContract(t *testing.T) {
+	cachetest.Run(t, subjects.REST(t), props.RealTime(), cachetest.MinTTL(1))
 }

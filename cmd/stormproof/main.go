@@ -1,4 +1,4 @@
-// Command stormproof simulates retry storms and sweeps backoff parameters.
+// Command stormproof simulates retry storms, sweeps backoff parameters and serves a cache.
 package main
 
 import (
@@ -12,13 +12,13 @@ import (
 func main() {
 	root := &cobra.Command{
 		Use:           "stormproof",
-		Short:         "Simulate retry storms and sweep backoff parameters",
+		Short:         "Simulate retry storms, sweep backoff parameters and serve a cache",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(stormCommand(), sweepCommand())
+	root.AddCommand(stormCommand(), sweepCommand(), serveCommand())
 	program.Main(root.Name(), root.ExecuteContext)
 }

@@ -64,7 +64,7 @@ func (c *Crew) Meet() {
 		return
 	}
 	// The spinning must end, or fake time could not pass.
-	const rounds, spins = 64, 1024
+	const rounds, spins = 128, 512
 	for range rounds {
 		for range spins {
 			if c.arrivals.Load() >= everyone {

@@ -39,6 +39,7 @@ fuzz: ## fuzz every target for FUZZTIME (30s) each
 
 plots: ## regenerate the tables and figures in plots/
 	go run ./cmd/stormproof sweep -o plots
+	go run ./experiments/hitratio -o plots
 
 bench: ## run the benchmarks behind docs/performance.md
 	go test ./impl/... -run '^$$' -bench . -benchtime 300ms

@@ -97,7 +97,7 @@ func Pad(axis *plot.Axis, share float64) {
 
 // Log makes an axis logarithmic. Call it after adding the data, which it gives some room.
 func Log(axis *plot.Axis) {
-	room := math.Pow(axis.Max/axis.Min, 0.05)
+	room := math.Pow(max(axis.Max/axis.Min, 2), 0.05)
 	axis.Min, axis.Max = axis.Min/room, axis.Max*room
 	axis.Scale, axis.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
 }

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/stormproof/stormproof/internal/lines"
 )
@@ -14,12 +16,18 @@ import (
 // MaxRequests is the length of the longest trace.
 const MaxRequests = 100_000_000
 
-// Zipf draws keys from 0 to keys-1, key k with a weight of (k+1)^-exponent. The exponent must be over 1.
-func Zipf(seed uint64, exponent float64, keys, requests int) []uint32 {
-	zipf := rand.NewZipf(rand.New(rand.NewPCG(seed, 0)), exponent, 1, uint64(keys-1))
-	trace := make([]uint32, requests)
+// Zipf draws keys from 0 to keys-1, key k with a weight of (k+1)^-exponent.
+// The one in math/rand takes no exponent below 1, where those of real traffic lie.
+func Zipf(exponent float64, keys, requests int) []uint32 {
+	cumulative, total := make([]float64, keys), 0.0
+	for k := range cumulative {
+		total += math.Pow(float64(k+1), -exponent)
+		cumulative[k] = total
+	}
+	random, trace := rand.New(rand.NewPCG(1, 0)), make([]uint32, requests)
 	for i := range trace {
-		trace[i] = uint32(zipf.Uint64())
+		key, _ := slices.BinarySearch(cumulative, random.Float64()*total)
+		trace[i] = uint32(key)
 	}
 	return trace
 }

@@ -1,7 +1,6 @@
 package cachetest
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -43,10 +42,11 @@ type trial struct {
 }
 
 func (p profile) judge(c cacheCase, h history, j *engine.Judgement) {
-	t := trial{Judgement: j, concurrent: concurrent(c), model: model{
+	t := trial{Judgement: j, concurrent: overlap(h.calls), model: model{
 		profile: p, history: h, capacity: int(c.Setup.Capacity),
 		anyVictim: j.Waives(lruOrder), lateEviction: j.Waives(capacity),
 	}}
+	t.overfullFrom = t.firstOverfull()
 	if j.Waives(expiry) {
 		t.looseDeadline = t.timedKeys()
 	}
@@ -78,18 +78,24 @@ func (t *trial) noteCoverage() {
 	if len(t.timedKeys()) > 0 {
 		t.Checks(expiry)
 	}
-	keys := map[string]bool{}
-	for _, c := range t.calls {
-		if c.sets() {
-			keys[c.Key] = true
-		}
-	}
-	if len(keys) > t.capacity {
+	if t.overfullFrom < math.MaxInt64 {
 		t.Checks(capacity)
 		if !t.Waives(retains) { // if entries may vanish at will, any order can be explained
 			t.Checks(lruOrder)
 		}
 	}
+}
+
+func (t *trial) firstOverfull() int64 {
+	keys := map[string]bool{}
+	for _, c := range t.calls {
+		if c.sets() {
+			if keys[c.Key] = true; len(keys) > t.capacity {
+				return c.called
+			}
+		}
+	}
+	return math.MaxInt64
 }
 
 func (t *trial) timedKeys() map[string]bool {
@@ -102,15 +108,15 @@ func (t *trial) timedKeys() map[string]bool {
 	return keys
 }
 
-// blame records a breach. Among threads it is one of atomicity, until the reducer finds that they
-// are not needed.
+// blame records a breach. Where calls overlapped it is one of atomicity, until the reducer finds
+// that they need not.
 func (t *trial) blame(clause props.Clause, r *refutation, why func() string) {
 	line := slices.Index(t.calls, r.call) + 1 // after the setup's
 	if !t.concurrent {
 		t.Break(clause, line, why())
 		return
 	}
-	t.Break(atomicity, line, fmt.Sprintf("no order of these calls explains this and keeps to %q", clause.Name))
+	t.Break(atomicity, line, "no order of the overlapping calls explains this")
 	if t.timeline == nil {
 		t.timeline = r.timeline
 	}
@@ -129,7 +135,7 @@ func (t *trial) judgeValues() (held bool) {
 		}
 	}
 	timely := t.model
-	timely.capacity, timely.lossy = math.MaxInt, true
+	timely.capacity, timely.lossy, timely.lateEviction = math.MaxInt, true, false
 	timeless := timely
 	timeless.looseDeadline = t.timedKeys()
 	for _, key := range keys {
@@ -172,16 +178,16 @@ func (t *trial) judgeEviction(strict *refutation) {
 	switch why := func() string { return t.whyMissing(lost) }; {
 	case lost.call.Op == length && lost.call.count > len(lost.before) && !t.Waives(capacity):
 		t.blame(capacity, lost, why)
-	case stillLost == nil && lost.call.Op == get && unordered.looseDeadline[lost.call.Key] && t.sleptBefore(lost.call):
+	case stillLost == nil && t.timeMattered(lost.call):
 		t.blame(expiry, lost, why)
 	default:
 		t.blame(retains, lost, why)
 	}
 }
 
-// sleptBefore reports whether time can have had a part in what c found.
-func (t *trial) sleptBefore(c *call) bool {
+// timeMattered reports whether time can have had a part in what c found.
+func (t *trial) timeMattered(c *call) bool {
 	return slices.ContainsFunc(t.calls, func(earlier *call) bool {
-		return earlier.called < c.called && (earlier.Op == sleep || earlier.Op == setTTL && earlier.Key == c.Key)
+		return earlier.called < c.called && (earlier.Op == sleep || earlier.Op == setTTL)
 	})
 }

@@ -2,6 +2,7 @@ package cachetest
 
 import (
 	"cmp"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -29,7 +30,7 @@ const (
 )
 
 type history struct {
-	calls    []*call
+	calls    []*call // in the order they were made or, after a crash, of the steps
 	closing  bool
 	realTime bool
 	subject  Cache // must outlive a bubble in which it left goroutines
@@ -69,6 +70,7 @@ func (p profile) execute(subject Cache, steps []step, h *history, clock engine.C
 	if err := engine.Together(threads, func(crew *engine.Crew, i int) { s.play(h.calls, crew, i+1) }); err != nil {
 		return err
 	}
+	slices.SortFunc(h.calls, func(a, b *call) int { return cmp.Compare(a.called, b.called) })
 	h.closing = true
 	closeSubject()
 	h.closing = false

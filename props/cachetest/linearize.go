@@ -20,9 +20,19 @@ type refutation struct {
 
 var empty = belief{states: []state{nil}}
 
+// overlap reports whether any of the calls, which are in the order they were made, ran at once.
+func overlap(calls []*call) bool {
+	for i := 1; i < len(calls); i++ {
+		if calls[i].called < calls[i-1].returned {
+			return true
+		}
+	}
+	return false
+}
+
 // explain holds the calls against the model. It is unsure if it could not follow them to the end.
 func (m *model) explain(calls []*call) (r *refutation, unsure bool) {
-	if slices.ContainsFunc(calls, (*call).threaded) {
+	if overlap(calls) {
 		return m.linearize(calls)
 	}
 	before := empty

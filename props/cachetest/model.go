@@ -35,6 +35,7 @@ type model struct {
 	anyVictim     bool            // lru-order is waived
 	lateEviction  bool            // capacity is waived
 	lossy         bool            // retains is waived: any get may miss
+	overfullFrom  int64           // when more keys than fit had been set, in the order of calls and returns
 	looseDeadline map[string]bool // expiry is waived, and these keys have been given a time to live
 }
 
@@ -107,7 +108,12 @@ func (m *model) deadline(e entry) (earliest, latest time.Duration) {
 
 func (m *model) mayBeGone(e entry, during *call) bool {
 	earliest, _ := m.deadline(e)
-	return m.lossy || during.to >= earliest
+	return m.lossy || during.to >= earliest || m.anyVictim && m.mayEvictLate(during)
+}
+
+// A cache that evicts late may act on a count that is out of date, even after a delete has made room.
+func (m *model) mayEvictLate(during *call) bool {
+	return m.lateEviction && during.returned > m.overfullFrom
 }
 
 // step returns what may be believed after c.
@@ -132,9 +138,9 @@ func (m *model) step(before belief, c *call) (after belief) {
 			after.add(s)
 		}
 	}
-	for i := 0; m.lateEviction && i < len(after.states) && !after.unsure; i++ {
-		if s := after.states[i]; len(s) > m.capacity {
-			m.makeRoom(s, c, &after, func(s state) state { return s })
+	for i := 0; !m.anyVictim && m.mayEvictLate(c) && i < len(after.states) && !after.unsure; i++ {
+		if s := after.states[i]; len(s) > 0 {
+			after.add(s[1:])
 		}
 	}
 	return after
@@ -161,25 +167,20 @@ func (m *model) get(s state, i int, c *call, after *belief) {
 }
 
 func (m *model) set(s state, i int, c *call, after *belief) {
-	insert := func(s state) state { return m.with(s, entry{c, c}) }
 	if i >= 0 || len(s) < m.capacity || m.lateEviction {
-		after.add(insert(s.without(i)))
+		after.add(m.with(s.without(i), entry{c, c}))
 	} else {
-		m.makeRoom(s, c, after, insert)
+		for j := 0; j < len(s) && !after.unsure; j++ {
+			if j == 0 || m.anyVictim || m.mayBeGone(s[j], c) {
+				after.add(m.with(s.without(j), entry{c, c}))
+			}
+		}
 		if m.anyVictim { // the new entry itself
 			after.add(s)
 		}
 	}
-	if ttl, timed := m.ttlOf(c.step); timed && ttl <= 0 && i < 0 || m.dropsWrites || m.looseDeadline[c.Key] && i < 0 {
+	// An entry that may have expired before it is stored need not take a slot.
+	if earliest, _ := m.deadline(entry{c, c}); i < 0 && earliest <= c.to || m.dropsWrites {
 		after.add(s)
-	}
-}
-
-// makeRoom tries each entry that may have gone, or may be evicted, followed by then.
-func (m *model) makeRoom(s state, c *call, after *belief, then func(state) state) {
-	for i := 0; i < len(s) && !after.unsure; i++ {
-		if i == 0 || m.anyVictim || m.mayBeGone(s[i], c) {
-			after.add(then(s.without(i)))
-		}
 	}
 }

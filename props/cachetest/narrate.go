@@ -11,7 +11,7 @@ import (
 
 func narrate(c cacheCase, h history) []props.Line {
 	account := []props.Line{{Call: fmt.Sprintf("new(capacity %d)", c.Setup.Capacity)}}
-	shown := map[*call]bool{}
+	shown, busyUntil := map[*call]bool{}, int64(0)
 	for phase := int32(finished); phase <= crashed; phase++ {
 		for _, call := range h.calls {
 			if shown[call] || call.phase.Load() != phase {
@@ -19,11 +19,15 @@ func narrate(c cacheCase, h history) []props.Line {
 			}
 			shown[call] = true
 			line := props.Line{Call: call.text()}
-			if call.threaded() {
-				line.Call = fmt.Sprintf("  thread %d: %s", call.Thread, line.Call)
-			}
+			meanwhile := ""
 			if phase == finished {
-				line.Result = call.result()
+				if call.called < busyUntil {
+					meanwhile = ", meanwhile"
+				}
+				line.Result, busyUntil = call.result(), max(busyUntil, call.returned)
+			}
+			if call.threaded() {
+				line.Call = fmt.Sprintf("thread %d%s: %s", call.Thread, meanwhile, line.Call)
 			}
 			account = append(account, line)
 		}

@@ -51,7 +51,7 @@ func Timed[Setup, Step, History any](
 			if clock == Fake {
 				history, err := InProcess(func(c Case[Setup, Step], h *History) error {
 					return inBubble(t, h, func() error { return execute(c, h, Fake) })
-				}, o.Watchdog/6)(ctx, c)
+				}, o.Watchdog/15)(ctx, c)
 				if !errors.Is(err, errStalled) {
 					return history, err
 				}

@@ -1,0 +1,257 @@
+package cachetest_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stormproof/stormproof/internal/faults"
+	"github.com/stormproof/stormproof/oracle"
+	"github.com/stormproof/stormproof/props"
+	"github.com/stormproof/stormproof/props/cachetest"
+)
+
+// variant is the oracle behind a lock, changed in ways that the contract or an option allows.
+type variant struct {
+	sync.Mutex
+	model                   oracle.Cache
+	before, afterSet, onHit func(v *variant, key string)
+	ttl                     func(time.Duration) time.Duration
+	drops                   bool
+	ttls                    map[string]time.Duration
+}
+
+func (v *variant) enter(key string) {
+	if v.Lock(); v.before != nil {
+		v.before(v, key)
+	}
+}
+
+func (v *variant) Get(key string) (string, bool) {
+	v.enter(key)
+	defer v.Unlock()
+	value, found := v.model.Get(key)
+	if found && v.onHit != nil {
+		v.onHit(v, key)
+	}
+	return value, found
+}
+
+const none = 1<<63 - 1
+
+func (v *variant) Set(key, value string) { v.SetWithTTL(key, value, none) }
+
+func (v *variant) SetWithTTL(key, value string, ttl time.Duration) {
+	v.enter(key)
+	defer v.Unlock()
+	if v.ttl != nil {
+		ttl = v.ttl(ttl)
+	}
+	if v.drops && rand.IntN(4) == 0 {
+		return
+	}
+	v.model.SetWithTTL(key, value, ttl)
+	if v.ttls[key] = ttl; v.afterSet != nil {
+		v.afterSet(v, key)
+	}
+}
+
+func (v *variant) Delete(key string) {
+	v.enter(key)
+	defer v.Unlock()
+	v.model.Delete(key)
+}
+
+func (v *variant) Len() int {
+	v.enter("")
+	defer v.Unlock()
+	return v.model.Len()
+}
+
+func build(change func(v *variant)) func(int) *variant {
+	return func(capacity int) *variant {
+		v := &variant{model: oracle.Cache{Capacity: capacity}, ttls: map[string]time.Duration{}}
+		change(v)
+		return v
+	}
+}
+
+func (v *variant) dropOne(unless func(oracle.CacheEntry) bool) {
+	if i := rand.IntN(len(v.model.Entries) + 1); i < len(v.model.Entries) && !unless(v.model.Entries[i]) {
+		v.model.Entries = slices.Delete(v.model.Entries, i, i+1)
+	}
+}
+
+func broken(r props.Report) (names []string) {
+	for _, f := range r.Failures {
+		names = append(names, f.Clause.Name)
+	}
+	return names
+}
+
+var brief = props.Budget(300 * time.Millisecond)
+
+// Each variant passes with its option, and without it is caught.
+func TestCachesThatPromiseLess(t *testing.T) {
+	for name, test := range map[string]struct {
+		option props.Option
+		change func(*variant)
+	}{
+		"random eviction": {props.Waive("lru-order"), func(v *variant) {
+			v.before = func(v *variant, _ string) {
+				rand.Shuffle(len(v.model.Entries), func(i, j int) { v.model.Entries[i], v.model.Entries[j] = v.model.Entries[j], v.model.Entries[i] })
+			}
+		}},
+		"late eviction": {props.Waive("capacity"), func(v *variant) {
+			capacity := v.model.Capacity
+			v.model.Capacity = -1
+			v.before = func(v *variant, _ string) {
+				if over := len(v.model.Entries) - capacity; over > 0 && rand.IntN(3) == 0 {
+					v.model.Entries = v.model.Entries[over:]
+				}
+			}
+		}},
+		"loses entries": {props.Waive("retains"), func(v *variant) {
+			v.afterSet = func(v *variant, _ string) { v.dropOne(func(oracle.CacheEntry) bool { return false }) }
+		}},
+		"dropped writes": {cachetest.DropsWrites(), func(v *variant) { v.drops = true }},
+		"fixed ttl": {cachetest.FixedTTL(time.Minute), func(v *variant) {
+			v.ttl = func(ttl time.Duration) time.Duration {
+				if ttl == none {
+					return time.Minute
+				}
+				return ttl
+			}
+		}},
+		"coarse ttl": {cachetest.CoarseTTL(time.Second), func(v *variant) {
+			v.ttl = func(ttl time.Duration) time.Duration { return ttl - time.Duration(time.Now().Nanosecond()) }
+		}},
+		"sliding ttl": {cachetest.SlidingTTL(), func(v *variant) {
+			v.onHit = func(v *variant, key string) { v.model.Entries[v.model.Len()-1].Deadline = time.Now().Add(v.ttls[key]) }
+		}},
+		"zero means never": {cachetest.MinTTL(1), func(v *variant) {
+			v.ttl = func(ttl time.Duration) time.Duration {
+				if ttl == 0 {
+					return none
+				}
+				return ttl
+			}
+		}},
+		"ignores ttl": {props.Waive("expiry"), func(v *variant) { v.ttl = func(time.Duration) time.Duration { return none } }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			options := []props.Option{brief, test.option}
+			if name == "fixed ttl" {
+				options = append(options, cachetest.MaxTTL(time.Hour)) // the longest stands for Set here
+			}
+			if report := cachetest.Check(t, build(test.change), options...); report.Verdict() != props.Pass {
+				t.Errorf("with its option: %v", report)
+			}
+			if report := cachetest.Check(t, build(test.change), props.Waive("atomic"), props.FailFast(), props.Budget(time.Minute)); report.Verdict() != props.Fail {
+				t.Errorf("without its option: %v", report)
+			}
+		})
+	}
+}
+
+func TestExpiredEntriesMayGoAtAnyMoment(t *testing.T) {
+	for name, before := range map[string]func(*variant, string){
+		"never":     nil,
+		"at once":   func(v *variant, _ string) { v.model.Sweep() },
+		"at random": func(v *variant, _ string) { v.dropOne(func(e oracle.CacheEntry) bool { return !e.Expired() }) },
+	} {
+		t.Run(name, func(t *testing.T) { cachetest.Run(t, build(func(v *variant) { v.before = before }), brief) })
+	}
+}
+
+// With a waiver in force, a mistake against another clause is still found, and no waived clause is blamed.
+func TestOtherClausesAreStillChecked(t *testing.T) {
+	for fault, waived := range map[string][]string{
+		"one-too-many": {"lru-order", "retains"}, "evicts-on-update": {"lru-order", "expiry"}, "fifo": {"capacity", "expiry"},
+		"expired-hits": {"lru-order", "retains", "capacity"}, "update-keeps-value": {"lru-order", "retains", "capacity", "expiry"},
+	} {
+		report := cachetest.Check(t, faults.Cache(fault), props.Waive(waived...), props.Waive("atomic"), props.FailFast(), props.Budget(time.Minute))
+		i := slices.IndexFunc(faults.CacheFaults, func(f faults.Fault) bool { return f.Name == fault })
+		if !slices.Equal(broken(report), faults.CacheFaults[i].Clauses) {
+			t.Errorf("%s, without %v: %v", fault, waived, report)
+		}
+	}
+}
+
+func TestOneMistakeBreaksOneClause(t *testing.T) {
+	for fault, want := range map[string]string{"fifo": "lru-order", "one-too-many": "capacity", "set-keeps-deadline": "expiry"} {
+		if report := cachetest.Check(t, faults.Cache(fault), props.Waive("atomic")); !slices.Equal(broken(report), []string{want}) {
+			t.Errorf("%s: %v", fault, report)
+		}
+	}
+}
+
+func TestFailureReadsWell(t *testing.T) {
+	const want = `cache breaks "capacity": it holds no more than its capacity, and counts no more than it holds
+  new(capacity 1)
+  set(a, 1)
+  set(b, 2)
+  len()    2    <- want at most 1`
+	if got := cachetest.Check(t, faults.Cache("one-too-many"), props.FailFast(), props.Waive("atomic")).Failures[0]; got.String() != want {
+		t.Errorf("got\n%v", got)
+	}
+}
+
+// gap lets go of its lock in the middle of a Set, for long enough that any machine shows it.
+type gap struct{ *variant }
+
+func (g gap) Set(key, value string) {
+	g.Delete(key)
+	time.Sleep(time.Nanosecond)
+	g.variant.Set(key, value)
+}
+
+func TestRaceComesWithATimeline(t *testing.T) {
+	report := cachetest.Check(t, func(capacity int) gap { return gap{build(func(*variant) {})(capacity)} }, props.FailFast(), props.Budget(time.Minute))
+	if !slices.Equal(broken(report), []string{"atomic"}) || !strings.Contains(report.Failures[0].Timeline, "set(a, ") {
+		t.Fatal(report)
+	}
+}
+
+func TestSleepingUnderALockIsNoFailure(t *testing.T) {
+	sleepy := build(func(v *variant) { v.before = func(*variant, string) { time.Sleep(time.Nanosecond) } })
+	report := cachetest.Check(t, sleepy, props.Watchdog(15*time.Second), props.Budget(1500*time.Millisecond))
+	if report.Verdict() != props.Pass {
+		t.Error(report)
+	}
+}
+
+type wrongLen struct{ cachetest.Cache }
+
+func (wrongLen) Len() int64 { return 0 }
+
+type byValue struct{ cachetest.Cache }
+
+func (*byValue) Close() {}
+
+func TestMethodThatWouldBeSkippedIsAnError(t *testing.T) {
+	for want, subject := range map[string]cachetest.Cache{
+		"has Len as func() int64, and the suite wants func() int": wrongLen{},
+		"Close is a method of *cachetest_test.byValue":            byValue{},
+	} {
+		report := cachetest.Check(t, func(int) cachetest.Cache { return subject })
+		if report.Verdict() != props.Inconclusive || !strings.Contains(report.Doubt, want) {
+			t.Errorf("want %q, got %v", want, report)
+		}
+	}
+}
+
+type leaky struct{ cachetest.Cache }
+
+func TestLeakedGoroutineHidesNoVerdict(t *testing.T) {
+	for fault, want := range map[string]props.Verdict{faults.None: props.Pass, "update-keeps-value": props.Fail} {
+		withoutClose := func(capacity int) leaky { return leaky{faults.Cache(fault)(capacity)} }
+		if report := cachetest.Check(t, withoutClose, brief, props.FailFast()); report.Verdict() != want {
+			t.Error(report)
+		}
+	}
+}

@@ -91,7 +91,7 @@ func TestJanitor(t *testing.T) {
 			}
 		}
 		expect(time.Minute-1, entries)
-		expect(1, entries/2)
+		expect(time.Second, entries/2)
 		expect(time.Minute, 1)
 		expect(1000*time.Hour, 0)
 

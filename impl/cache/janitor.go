@@ -9,6 +9,10 @@ import (
 
 const (
 	sweepStep = 64 // entries removed in one hold of the lock
+	// A sweep rests between shards and after so many steps. Were it only to yield, the kernel could
+	// leave it on a caller's core for a whole time slice.
+	stepsPerRest = 16
+	rest         = 100 * time.Microsecond
 	// The timer of a cache that was dropped without Close lives until it fires.
 	longestSleep = 24 * time.Hour
 )
@@ -73,6 +77,9 @@ func (c *Cache[K, V]) sweep() {
 	soonest := int64(never)
 	var expired []*entry[K, V]
 	for i := range c.shards {
+		if i > 0 {
+			time.Sleep(rest)
+		}
 		expired = expired[:0]
 		for e := range c.shards[i].Load().all {
 			if e.deadline <= now {
@@ -81,13 +88,16 @@ func (c *Cache[K, V]) sweep() {
 				soonest = min(soonest, e.deadline)
 			}
 		}
+		steps := 0
 		for step := range slices.Chunk(expired, sweepStep) {
 			if !c.removeExpired(step) {
 				return
 			}
+			if steps++; steps%stepsPerRest == 0 {
+				time.Sleep(rest)
+			}
 			runtime.Gosched() // lets in a writer that was waiting
 		}
-		runtime.Gosched()
 	}
 
 	c.mu.Lock()

@@ -16,7 +16,7 @@ type Style struct {
 	rotation float64 // of the first corner from the top, in turns
 }
 
-// Palette is the colour-blind-safe one of Okabe and Ito.
+// Palette is the colour-blind-safe one of Okabe and Ito, with two greys for their black and yellow.
 var Palette = []Style{
 	{color.NRGBA{0x44, 0x44, 0x44, 0xFF}, 4, 0.125}, // grey square
 	{color.NRGBA{0xCC, 0x79, 0xA7, 0xFF}, 3, 0.5},   // purple triangle, pointing down
@@ -25,6 +25,7 @@ var Palette = []Style{
 	{color.NRGBA{0x00, 0x9E, 0x73, 0xFF}, 3, 0},     // green triangle
 	{color.NRGBA{0xD5, 0x5E, 0x00, 0xFF}, 4, 0},     // vermilion diamond
 	{color.NRGBA{0x56, 0xB4, 0xE9, 0xFF}, 3, 0.25},  // sky-blue triangle, pointing right
+	{color.NRGBA{0x99, 0x99, 0x99, 0xFF}, 3, 0.75},  // light-grey triangle, pointing left
 }
 
 // Tint is the style's colour, halfway to white.

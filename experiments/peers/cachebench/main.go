@@ -1,0 +1,98 @@
+// Command cachebench times our cache beside the published ones, in one run.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"os"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/stormproof/stormproof/experiments/peers/caches"
+	"github.com/stormproof/stormproof/internal/chart"
+	"github.com/stormproof/stormproof/internal/program"
+	"github.com/stormproof/stormproof/internal/progress"
+)
+
+var capacities = []int{1000, 30_000, 1_000_000}
+
+type bench struct {
+	ctx              context.Context
+	cells, libraries regexp.Regexp
+	round            time.Duration
+	bar              *progress.Bar
+}
+
+func main() {
+	var b bench
+	flag.TextVar(&b.cells, "cells", regexp.MustCompile(""), "time only the cells that match this `regexp`")
+	flag.TextVar(&b.libraries, "peers", regexp.MustCompile(""), "time only the peers that match this `regexp`")
+	flag.DurationVar(&b.round, "round", 100*time.Millisecond, "the length of each of a cell's three rounds")
+	dir := flag.String("o", "", "`folder` to write the table and the figure into")
+	flag.Parse()
+	program.Main("cachebench", func(ctx context.Context) error {
+		b.ctx = ctx
+		cells, err := b.run()
+		if err != nil {
+			return err
+		}
+		if err := printTable(os.Stdout, cells); err != nil {
+			return err
+		}
+		if err := b.printMemory(os.Stdout); err != nil || *dir == "" {
+			return err
+		}
+		return chart.Write(ctx, *dir, exhibit(cells))
+	})
+}
+
+// groups lists the chosen cells, grouped by the trace that they share.
+func (b bench) groups() (groups [][]*cell, count int) {
+	for _, w := range workloads {
+		for _, keys := range []string{"integer", "string"} {
+			for _, capacity := range capacities {
+				var group []*cell
+				for _, ttl := range []time.Duration{0, time.Hour} {
+					for threads := 1; threads <= 2; threads++ {
+						if c := (&cell{workload: w, keys: keys, capacity: capacity, threads: threads, ttl: ttl}); b.cells.MatchString(c.String()) {
+							group = append(group, c)
+						}
+					}
+				}
+				if count += len(group); group != nil {
+					groups = append(groups, group)
+				}
+			}
+		}
+	}
+	return groups, count
+}
+
+// chosen is our cache, and the peers that were asked for.
+func chosen[K caches.Key](b bench) []caches.Library[K, uint64] {
+	all := caches.All[K, uint64]()
+	return append(all[:1], slices.DeleteFunc(all[1:], func(l caches.Library[K, uint64]) bool { return !b.libraries.MatchString(l.Name) })...)
+}
+
+func (b bench) run() (cells []*cell, err error) {
+	groups, count := b.groups()
+	if count == 0 || len(chosen[string](b)) == 1 {
+		return nil, errors.New("no cell or no peer matches")
+	}
+	b.bar = progress.Start("timing", int64(count*len(chosen[string](b))))
+	defer b.bar.Stop()
+	for _, group := range groups {
+		if group[0].keys == "integer" {
+			err = measure(group, integerKey, b)
+		} else {
+			err = measure(group, stringKey, b)
+		}
+		if err != nil {
+			return nil, err
+		}
+		cells = append(cells, group...)
+	}
+	return cells, nil
+}

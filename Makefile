@@ -1,7 +1,9 @@
-# Everything but "notebooks" needs only Go and make.
+# Everything but "notebooks" and "classify" needs only Go and make.
 
 FUZZTIME ?= 30s
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+PEERS := experiments/peers
+POSTGRES_BIN ?= $(lastword $(sort $(patsubst %/initdb,%,$(wildcard /usr/lib/postgresql/*/bin/initdb))))
 NOTEBOOK_ENV := .cache/notebooks
 NBCONVERT := PATH="$(CURDIR)/$(NOTEBOOK_ENV)/bin:$$PATH" jupyter nbconvert --inplace notebooks/*.ipynb
 
@@ -9,7 +11,12 @@ NBCONVERT := PATH="$(CURDIR)/$(NOTEBOOK_ENV)/bin:$$PATH" jupyter nbconvert --inp
 export RAPID_SEED ?= 1
 export RAPID_CHECKS ?= 500
 
-.PHONY: all check build test race lint fuzz plots bench notebooks help
+# Installs the packages $(2) into the folder $(1).
+conda-forge = @conda=$$(command -v micromamba || command -v mamba || command -v conda) || \
+	{ echo "installing $(2) needs micromamba, mamba or conda"; exit 1; }; \
+	"$$conda" create -y -q -p "$(CURDIR)/$(1)" --override-channels -c conda-forge $(2)
+
+.PHONY: all check build test race lint fuzz plots peers classify bench notebooks help
 .NOTPARALLEL:
 
 all: check plots ## check the storm engine against its oracle, then sweep and plot (the default)
@@ -28,8 +35,8 @@ race: ## run every test under the race detector, which needs a C compiler
 
 lint: ## run gofmt, go vet and golangci-lint
 	@unformatted=$$(gofmt -l */); test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
-	go vet ./...
-	go run $(LINTER) run
+	go vet ./... && go run $(LINTER) run
+	cd $(PEERS) && go vet ./... && go run $(LINTER) run
 
 fuzz: ## fuzz every target for FUZZTIME (30s) each
 	@targets=$$(go test ./fuzz -list '^Fuzz') && for target in $$(echo "$$targets" | grep '^Fuzz'); do \
@@ -41,16 +48,26 @@ plots: ## regenerate the tables and figures in plots/
 	go run ./cmd/stormproof sweep -o plots
 	go run ./experiments/hitratio -o plots
 
-bench: ## run the benchmarks behind docs/performance.md
-	go test ./impl/... -run '^$$' -bench . -benchtime 300ms
+peers: ## run the suites on published caches and stores
+	go -C $(PEERS) test ./...
+
+classify: $(if $(POSTGRES_BIN),,.cache/postgres/bin/initdb) ## find the isolation level of published stores and of a throwaway PostgreSQL
+	POSTGRES_BIN="$(or $(POSTGRES_BIN),$(CURDIR)/.cache/postgres/bin)" $(PEERS)/with-postgres go -C $(PEERS) test ./stores -v -count 1
+
+.cache/postgres/bin/initdb:
+	$(call conda-forge,.cache/postgres,postgresql)
+
+bench: ## run the benchmarks behind docs/performance.md, for about ten minutes
+	go test -p 1 ./impl/... -run '^$$' -bench . -benchtime 300ms
+	go -C $(PEERS) run ./cachebench -o ../../plots
+	go -C $(PEERS) run ./storebench
 
 notebooks: $(NOTEBOOK_ENV)/bin/jupyter ## install Jupyter with micromamba, mamba or conda, and execute the notebooks
 	$(NBCONVERT) --execute --ExecutePreprocessor.record_timing=False
 	$(NBCONVERT) --CoalesceStreamsPreprocessor.enabled=True
 
 $(NOTEBOOK_ENV)/bin/jupyter:
-	@conda=$$(command -v micromamba || command -v mamba || command -v conda) || { echo "install micromamba, mamba or conda first"; exit 1; }; \
-		"$$conda" create -y -q -p "$(CURDIR)/$(NOTEBOOK_ENV)" --override-channels -c conda-forge nbconvert ipykernel
+	$(call conda-forge,$(NOTEBOOK_ENV),nbconvert ipykernel)
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile

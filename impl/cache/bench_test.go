@@ -20,7 +20,7 @@ func BenchmarkSlowestCall(b *testing.B) {
 	const capacity = 1_000_000
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	worst, tail := map[string][]time.Duration{}, map[string][]time.Duration{}
-	for b.Loop() {
+	for range 5 * b.N {
 		runtime.GC()
 		c, _ := cache.New[int, int](cache.Options{Capacity: capacity, SweepEvery: 100 * time.Millisecond})
 		phase := func(name string, calls int, call func(i int)) {

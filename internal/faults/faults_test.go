@@ -11,6 +11,7 @@ import (
 	"github.com/stormproof/stormproof/props/backofftest"
 	"github.com/stormproof/stormproof/props/cachetest"
 	"github.com/stormproof/stormproof/props/stormtest"
+	"github.com/stormproof/stormproof/props/txtest"
 )
 
 var seeds = flag.Uint64("seeds", 1, "how many seeds to try each fault with")
@@ -49,3 +50,9 @@ func TestStorm(t *testing.T) { catches(t, faults.StormFaults, faults.Storm, stor
 func TestBackoff(t *testing.T) { catches(t, faults.BackoffFaults, faults.Backoff, backofftest.Check) }
 
 func TestCache(t *testing.T) { catches(t, faults.CacheFaults, faults.Cache, cachetest.Check) }
+
+func TestStore(t *testing.T) {
+	catches(t, faults.StoreFaults, faults.Store, func(t *testing.T, store func() txtest.Store, options ...props.Option) props.Report {
+		return txtest.Check(t, txtest.Serializable, store, options...)
+	})
+}

@@ -18,16 +18,8 @@ type call struct {
 	from, to time.Duration // on the subject's clock
 	// The order of calls and returns. Fake time stands still, so it cannot tell.
 	called, returned int64
-	// After a crash other threads may still be running, and only a finished call's result may be read.
-	phase atomic.Int32
+	engine.Phase
 }
-
-// The phases of a call, from the first that an account shows to the last.
-const (
-	finished = iota + 1
-	running
-	crashed
-)
 
 type history struct {
 	calls    []*call // in the order they were made or, after a crash, of the steps
@@ -87,15 +79,12 @@ func (s *session) play(calls []*call, crew *engine.Crew, thread int) {
 			crew.Meet()
 		}
 		if inBurst = c.threaded(); max(c.Thread, 1) == thread {
-			s.do(c)
+			c.Run(func() { s.do(c) })
 		}
 	}
 }
 
 func (s *session) do(c *call) {
-	outcome := int32(crashed)
-	c.phase.Store(running)
-	defer func() { c.phase.Store(outcome) }()
 	c.from = time.Since(s.start)
 	c.called = s.order.Add(1)
 	switch c.Op {
@@ -113,5 +102,5 @@ func (s *session) do(c *call) {
 		s.clock.Sleep(c.Duration) // and no waiting for a janitor that woke too: the next call races it
 	}
 	c.returned = s.order.Add(1)
-	c.to, outcome = time.Since(s.start), finished
+	c.to = time.Since(s.start)
 }

@@ -7,20 +7,21 @@ import (
 	"strconv"
 
 	"github.com/stormproof/stormproof/props"
+	"github.com/stormproof/stormproof/props/internal/engine"
 )
 
 func narrate(c cacheCase, h history) []props.Line {
 	account := []props.Line{{Call: fmt.Sprintf("new(capacity %d)", c.Setup.Capacity)}}
 	shown, busyUntil := map[*call]bool{}, int64(0)
-	for phase := int32(finished); phase <= crashed; phase++ {
+	for stage := engine.Finished; stage <= engine.Crashed; stage++ {
 		for _, call := range h.calls {
-			if shown[call] || call.phase.Load() != phase {
+			if shown[call] || call.Stage() != stage {
 				continue
 			}
 			shown[call] = true
 			line := props.Line{Call: call.text()}
 			meanwhile := ""
-			if phase == finished {
+			if stage == engine.Finished {
 				if call.called < busyUntil {
 					meanwhile = ", meanwhile"
 				}

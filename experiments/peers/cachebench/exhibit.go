@@ -70,7 +70,7 @@ func panel(title string, cells []*cell) (p *plot.Plot, legend []chart.Key) {
 		p.Add(series)
 		legend = slices.Insert(legend, 0, chart.Key{Label: library.library, Mark: chart.Series{Style: series.Style}})
 	}
-	p.Y.Min, p.Y.Max = min(p.Y.Min, 10), max(p.Y.Max, 700)
+	p.Y.Min, p.Y.Max = min(p.Y.Min, 10), max(p.Y.Max, 1000)
 	chart.Log(&p.X)
 	chart.Log(&p.Y)
 	p.X.Tick.Marker = chart.Ticks(ticks...)

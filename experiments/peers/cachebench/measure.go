@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
@@ -108,6 +109,8 @@ func warm[K caches.Key](cache caches.Cache[K, uint64], w workload, distinct int,
 		}
 	}
 	cache.Settle()
+	// A process that has run for a while has touched all the heap that its garbage will use.
+	runtime.KeepAlive(bytes.Repeat([]byte{1}, int(liveHeap())))
 	runtime.GC()
 }
 

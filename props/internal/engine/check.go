@@ -70,13 +70,13 @@ func NewChecker[Setup, Step, History any](
 // Explore runs generated cases until the budget is spent.
 func (c *Checker[Setup, Step, History]) Explore(ctx context.Context) props.Report {
 	deadline := time.Now().Add(cmp.Or(c.options.Budget, defaultBudget))
-	for index := 0; !c.finished(); index++ {
+	for index := -len(c.system.Classics); !c.finished(); index++ {
 		if index > 0 && time.Now().After(deadline) || c.options.Budget == 0 && index == c.system.Cases {
 			break
 		}
-		generated := c.system.Generate(Seeded(c.options.Seed, index))
+		next := c.nth(index)
 		c.report.Cases++
-		for began := time.Now(); !c.finished() && c.examine(ctx, generated); began = time.Now() {
+		for began := time.Now(); !c.finished() && c.examine(ctx, next); began = time.Now() {
 			deadline = deadline.Add(time.Since(began)) // reduction is not charged to the budget
 		}
 	}
@@ -85,6 +85,14 @@ func (c *Checker[Setup, Step, History]) Explore(ctx context.Context) props.Repor
 		c.report.Doubt = "no clause was put to the test: all are waived, or every case ended in a waived one"
 	}
 	return c.report
+}
+
+// nth counts the generated cases from 0, and the classics before them.
+func (c *Checker[Setup, Step, History]) nth(index int) Case[Setup, Step] {
+	if index < 0 {
+		return c.system.Classics[len(c.system.Classics)+index]
+	}
+	return c.system.Generate(Seeded(c.options.Seed, index))
 }
 
 func (c *Checker[Setup, Step, History]) finished() bool {

@@ -14,16 +14,22 @@ type reducer[Setup, Step, History any] struct {
 	tried    map[string]bool
 	deadline time.Time
 	stopped  bool
+	patient  bool // each candidate gets all the tries that the system asks for
 }
 
 func (c *Checker[Setup, Step, History]) reduce(
 	ctx context.Context, found *evidence[Setup, Step, History],
 ) *evidence[Setup, Step, History] {
-	r := reducer[Setup, Step, History]{
-		Checker: c, ctx: ctx, best: found,
-		tried:    map[string]bool{c.encode(found.kase): true},
-		deadline: time.Now().Add(c.reduceFor),
+	r := reducer[Setup, Step, History]{Checker: c, ctx: ctx, best: found, deadline: time.Now().Add(c.reduceFor)}
+	r.descend() // most failures need no luck, and then one try each is enough
+	if r.patient = true; c.tries(r.best.kase) > 1 {
+		r.descend()
 	}
+	return r.best
+}
+
+func (r *reducer[Setup, Step, History]) descend() {
+	r.tried = map[string]bool{r.encode(r.best.kase): true}
 	for !r.stopped {
 		before := r.best
 		r.dropSteps()
@@ -35,10 +41,9 @@ func (c *Checker[Setup, Step, History]) reduce(
 			r.lowerTogether()
 		}
 		if r.best == before {
-			break
+			return
 		}
 	}
-	return r.best
 }
 
 // accept makes candidate the best case if it is new, valid and still fails.
@@ -51,7 +56,11 @@ func (r *reducer[Setup, Step, History]) accept(candidate Case[Setup, Step]) bool
 		return false
 	}
 	r.tried[text] = true
-	found, err := r.try(r.ctx, candidate, r.tries(candidate))
+	tries := 1
+	if r.patient {
+		tries = r.tries(candidate)
+	}
+	found, err := r.try(r.ctx, candidate, tries)
 	r.stopped = err != nil || time.Now().After(r.deadline)
 	if found == nil || r.position(found.clause) > r.position(r.best.clause) {
 		return false

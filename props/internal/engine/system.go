@@ -34,6 +34,8 @@ type System[Setup, Step, History any] struct {
 	Clauses []props.Clause
 	Cases   int // how many to run by default
 
+	// Classics, if any, are run before the generated cases.
+	Classics []Case[Setup, Step]
 	Generate func(*Choices) Case[Setup, Step]
 	// Validate refuses a case that the contract does not cover. The reducer relies on it.
 	Validate func(Case[Setup, Step]) error

@@ -1,0 +1,49 @@
+package txkv
+
+// A lock is held on a record, in the mode reader or exclusive.
+type lock[V any] struct {
+	*record[V]
+	mode uint64
+}
+
+// version is what the holder sees.
+func (l *lock[V]) version() version[V] {
+	if l.mode == exclusive {
+		return l.pending
+	}
+	return l.committed
+}
+
+// Up to so many locks, a search is quicker than a map.
+const searchedLocks = 16
+
+// lockSet is the locks of one transaction.
+type lockSet[V any] struct {
+	held  []lock[V]
+	index map[string]int // of those in held after the searched ones
+	few   [4]lock[V]     // so that a small transaction is one allocation
+}
+
+func (s *lockSet[V]) find(key string) *lock[V] {
+	for i := range s.held[:min(len(s.held), searchedLocks)] {
+		if s.held[i].key == key {
+			return &s.held[i]
+		}
+	}
+	if s.index != nil {
+		if i, found := s.index[key]; found {
+			return &s.held[i]
+		}
+	}
+	return nil
+}
+
+func (s *lockSet[V]) add(l lock[V]) {
+	if len(s.held) >= searchedLocks {
+		if s.index == nil {
+			s.index = map[string]int{}
+		}
+		s.index[l.key] = len(s.held)
+	}
+	s.held = append(s.held, l)
+}

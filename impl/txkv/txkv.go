@@ -1,0 +1,113 @@
+// Package txkv is an ordered, transactional key-value store in memory, with four isolation levels.
+//
+// It uses two-phase locking that never waits: a transaction that asks for a lock in conflict is
+// aborted at once with [ErrConflict], so there are no deadlocks. [DB.Update] retries for you.
+// Transactions on different keys run in parallel. Everything here is safe for concurrent use.
+package txkv
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/puzpuzpuz/xsync/v4"
+	"github.com/tidwall/btree"
+
+	"github.com/stormproof/stormproof/impl/backoff"
+)
+
+// Level is how far a transaction is kept apart from others. At every level a write locks its key
+// exclusively until the transaction ends.
+type Level uint8
+
+// The levels.
+const (
+	ReadUncommitted Level = iota + 1 // reads take no lock, and see others' pending writes
+	ReadCommitted                    // reads take no lock, and see the last committed value
+	RepeatableRead                   // reads hold a shared lock to the end, on an absent key too
+	Serializable                     // scans lock their whole range as well
+)
+
+func (l Level) String() string {
+	if l < ReadUncommitted || l > Serializable {
+		return fmt.Sprintf("Level(%d)", uint8(l))
+	}
+	return [...]string{"read uncommitted", "read committed", "repeatable read", "serializable"}[l-ReadUncommitted]
+}
+
+var (
+	// ErrConflict is returned by the call that asked for a lock in conflict, and by all later calls.
+	// The transaction's writes have been undone and its locks freed.
+	ErrConflict = errors.New("txkv: transaction aborted by a lock conflict")
+	// ErrDone is returned by calls after Commit or Rollback.
+	ErrDone = errors.New("txkv: transaction has already ended")
+)
+
+// DB is a store. Values are copied as by assignment, so do not change what a stored one points to.
+type DB[V any] struct {
+	records *xsync.Map[string, *record[V]] // the keys that are present or locked
+	open    registry[V]
+	ranges  rangeLocks[V]
+
+	orderMu sync.RWMutex
+	order   btree.Map[string, *record[V]] // the keys that are present or locked for writing
+}
+
+// New returns an empty store.
+func New[V any]() *DB[V] { return &DB[V]{records: xsync.NewMap[string, *record[V]]()} }
+
+// Begin starts a transaction, which holds its locks until Commit or Rollback. With a level that
+// does not exist, every call on it fails.
+func (db *DB[V]) Begin(level Level) *Tx[V] {
+	tx := &Tx[V]{db: db, level: level}
+	if level < ReadUncommitted || level > Serializable {
+		tx.err = fmt.Errorf("txkv: level is %v; want one of the package's constants", level)
+		return tx
+	}
+	tx.locks.held = tx.locks.few[:0]
+	db.open.add(tx)
+	return tx
+}
+
+// Lookup returns the transaction with the given id, if it is still open.
+func (db *DB[V]) Lookup(id uint64) (*Tx[V], bool) { return db.open.find(id) }
+
+// Locks are held for microseconds, so waits start short.
+var conflictRetries = backoff.RetryOptions{
+	Policy:   backoff.Policy{Rule: backoff.Full, Base: 20 * time.Microsecond, Cap: 20 * time.Millisecond},
+	Attempts: backoff.Unlimited,
+}
+
+// Update runs f in a transaction and commits it. After a conflict it waits a little and runs f again,
+// until the context ends. If f returns another error or panics, the transaction is rolled back.
+func (db *DB[V]) Update(ctx context.Context, level Level, f func(*Tx[V]) error) (err error) {
+	gaveUp := backoff.Retry(ctx, conflictRetries, func(context.Context) error {
+		var conflict bool
+		if conflict, err = db.attempt(level, f); conflict {
+			return ErrConflict
+		}
+		return nil
+	})
+	if gaveUp != nil {
+		return gaveUp
+	}
+	return err
+}
+
+// attempt asks the transaction whether it met a conflict, since f may have dropped or replaced the error.
+func (db *DB[V]) attempt(level Level, f func(*Tx[V]) error) (conflict bool, err error) {
+	tx := db.Begin(level)
+	committed := false
+	defer func() {
+		if !committed {
+			conflict = errors.Is(tx.rollback(), ErrConflict)
+		}
+	}()
+	if err = f(tx); err == nil {
+		err = tx.Commit()
+		committed = err == nil
+	}
+	return false, err
+}

@@ -1,0 +1,159 @@
+package faults
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/stormproof/stormproof/oracle"
+	"github.com/stormproof/stormproof/props/txtest"
+)
+
+// StoreFaults are the mistakes that [Store] can make. Each keeps it from being serializable.
+var StoreFaults = []Fault{
+	{"always-aborts", "fails every commit", []string{"progress"}},
+	{"conflicts-with-the-past", "takes the last commit before it began for a concurrent one", []string{"progress"}},
+	{"reads-ignore-own-writes", "reads from its snapshot alone", []string{"own-writes"}},
+	{"scan-shows-own-deletes", "leaves its own deletes in a scan", []string{"own-writes"}},
+	{"failed-commit-writes", "applies its writes before it validates", []string{"rollback"}},
+	{"commit-skips-deletes", "applies only its puts", []string{"commit"}},
+	{"scan-includes-end", "scans up to and including the end", []string{"commit", "own-writes"}},
+	{"commits-the-snapshot", "replaces the whole store with its own copy", []string{"commit", "dirty-write"}},
+	{"never-validates", "lets the last commit win", []string{"lost-update", "write-skew", "range-skew", "read-skew", "phantom"}},
+	{"readers-read-live", "reads the live store, and does not validate a transaction that only reads", []string{"read-skew", "phantom"}},
+	{"validates-writes-only", "is snapshot isolation", []string{"write-skew", "range-skew"}},
+	{"forgets-absent-reads", "does not note the read of an absent key", []string{"write-skew", "lost-update"}},
+	{"forgets-ranges", "validates only the keys that a scan returned", []string{"range-skew", "phantom"}},
+	{"unlocks-after-validating", "validates under one lock and applies under a second", []string{"lost-update", "write-skew", "range-skew", "phantom", "read-skew"}},
+}
+
+// optimisticStore gives each transaction a copy, and at commit checks that what it read still holds.
+type optimisticStore struct {
+	fault   string
+	mu      sync.Mutex
+	data    map[string]int
+	commits [][]string // the keys that each wrote
+}
+
+type optimisticTx struct {
+	*optimisticStore
+	snapshot map[string]int
+	began    int
+	writes   map[string]oracle.Cell
+	read     [][2]string // ranges
+}
+
+// Store returns the constructor of a serializable store.
+func Store(fault string) func() txtest.Store {
+	return func() txtest.Store { return &optimisticStore{fault: fault, data: map[string]int{}} }
+}
+
+func (s *optimisticStore) Begin() txtest.Tx {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	tx := &optimisticTx{optimisticStore: s, snapshot: maps.Clone(s.data), began: len(s.commits), writes: map[string]oracle.Cell{}}
+	if s.fault == "conflicts-with-the-past" {
+		tx.began = max(0, tx.began-1)
+	}
+	return tx
+}
+
+func (tx *optimisticTx) view(skipDeletes bool) map[string]int {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	view := maps.Clone(tx.snapshot)
+	if tx.fault == "readers-read-live" {
+		view = maps.Clone(tx.data)
+	}
+	if tx.fault != "reads-ignore-own-writes" {
+		tx.apply(view, skipDeletes)
+	}
+	return view
+}
+
+func (tx *optimisticTx) apply(to map[string]int, skipDeletes bool) {
+	for key, cell := range tx.writes {
+		if cell.Present {
+			to[key] = cell.Value
+		} else if !skipDeletes {
+			delete(to, key)
+		}
+	}
+}
+
+func only(key string) [2]string { return [2]string{key, key + "\x00"} }
+
+func (tx *optimisticTx) Get(key string) (int, bool, error) {
+	value, found := tx.view(false)[key]
+	if found || tx.fault != "forgets-absent-reads" {
+		tx.read = append(tx.read, only(key))
+	}
+	return value, found, nil
+}
+
+func (tx *optimisticTx) Scan(from, to string) (map[string]int, error) {
+	if tx.fault == "scan-includes-end" {
+		to += "\x00"
+	}
+	view := tx.view(tx.fault == "scan-shows-own-deletes")
+	maps.DeleteFunc(view, func(key string, _ int) bool { return key < from || key >= to })
+	if tx.fault != "forgets-ranges" {
+		tx.read = append(tx.read, [2]string{from, to})
+	}
+	for key := range view {
+		tx.read = append(tx.read, only(key))
+	}
+	return view, nil
+}
+
+func (tx *optimisticTx) Put(key string, value int) error {
+	tx.writes[key] = oracle.Cell{Value: value, Present: true}
+	return nil
+}
+
+func (tx *optimisticTx) Delete(key string) error {
+	tx.writes[key] = oracle.Cell{}
+	return nil
+}
+
+func (tx *optimisticTx) Rollback() {}
+
+func (tx *optimisticTx) conflicts() bool {
+	if len(tx.writes) == 0 || tx.fault == "never-validates" {
+		return tx.fault == "always-aborts"
+	}
+	if tx.fault == "validates-writes-only" {
+		tx.read = nil
+		for key := range tx.writes {
+			tx.read = append(tx.read, only(key))
+		}
+	}
+	for _, key := range slices.Concat(tx.commits[tx.began:]...) {
+		if slices.ContainsFunc(tx.read, func(r [2]string) bool { return r[0] <= key && key < r[1] }) {
+			return true
+		}
+	}
+	return tx.fault == "always-aborts"
+}
+
+func (tx *optimisticTx) Commit() error {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	if tx.conflicts() {
+		if tx.fault == "failed-commit-writes" {
+			tx.apply(tx.data, false)
+		}
+		return errors.New("conflict")
+	}
+	switch tx.fault {
+	case "unlocks-after-validating":
+		tx.mu.Unlock()
+		tx.mu.Lock()
+	case "commits-the-snapshot":
+		tx.data = tx.snapshot
+	}
+	tx.apply(tx.data, tx.fault == "commit-skips-deletes")
+	tx.commits = append(tx.commits, slices.Collect(maps.Keys(tx.writes)))
+	return nil
+}

@@ -103,7 +103,7 @@ func (m *storeMachine) Check(t *rapid.T) {
 	}
 }
 
-// Each level of ours meets its contract, and shows every anomaly that the contract allows it.
+// Each level of ours shows every anomaly that its contract allows, and generated cases alone find them.
 func TestStoreLevels(t *testing.T) {
 	all := []string{
 		"aborted-read", "intermediate-read", "circular-flow", "vanishing-write",
@@ -119,8 +119,7 @@ func TestStoreLevels(t *testing.T) {
 		txkv.Serializable:    {txtest.Serializable, nil},
 	} {
 		t.Run(level.String(), func(t *testing.T) {
-			txtest.Run(t, want.level, subjects.Store(level), props.Seed(1))
-			if got := txtest.Classify(t, subjects.Store(level)); got.Strongest != want.level || !slices.Equal(got.Allows, want.allows) {
+			if got := txtest.Classify(t, subjects.Store(level), txtest.GeneratedOnly()); got.Strongest != want.level || !slices.Equal(got.Allows, want.allows) {
 				t.Error(got.Report)
 			}
 		})
@@ -128,7 +127,12 @@ func TestStoreLevels(t *testing.T) {
 }
 
 func TestStoreMeetsContract(t *testing.T) {
-	txtest.Run(t, txtest.Serializable, subjects.Store(txkv.Serializable), txtest.GeneratedOnly())
+	for level, contract := range map[txkv.Level]txtest.Level{
+		txkv.ReadUncommitted: txtest.ReadUncommitted, txkv.ReadCommitted: txtest.ReadCommitted,
+		txkv.RepeatableRead: txtest.RepeatableRead, txkv.Serializable: txtest.Serializable,
+	} {
+		t.Run(level.String(), func(t *testing.T) { txtest.Run(t, contract, subjects.Store(level), props.Seed(1)) })
+	}
 }
 
 func TestStoreMeetsContractUnderRapid(t *testing.T) {

@@ -14,6 +14,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/stormproof/stormproof/impl/internal/table"
 )
 
 // MaxCapacity is the largest capacity. New reserves 17 bytes of address space for each entry of it.
@@ -34,11 +36,21 @@ type Options struct {
 	SweepEvery time.Duration
 }
 
+// An entry never changes once readers can see it. A Set of the same key makes a new one.
+type entry[K comparable, V any] struct {
+	key      K // first, as the table requires
+	value    V
+	deadline int64
+	seat     seat
+}
+
+type shard[K comparable, V any] = table.Table[K, entry[K, V]]
+
 // Cache maps keys to values. It is safe for concurrent use.
 type Cache[K comparable, V any] struct {
 	// Never written after New.
-	hasher[K]
-	shards []atomic.Pointer[table[K, V]]
+	hasher table.Hasher[K]
+	shards []atomic.Pointer[shard[K, V]]
 	marks  []atomic.Uint64 // those of recency
 	epoch  time.Time
 	_      [cacheLine]byte
@@ -70,17 +82,17 @@ func New[K comparable, V any](o Options) (*Cache[K, V], error) {
 	}
 	shards := 1 << bits.Len(uint(o.Capacity-1)/shardSize)
 	c := &Cache[K, V]{
-		hasher:     newHasher[K](),
-		shards:     make([]atomic.Pointer[table[K, V]], shards),
+		hasher:     table.NewHasher[K](),
+		shards:     make([]atomic.Pointer[shard[K, V]], shards),
 		epoch:      time.Now(),
 		recency:    newRecency(o.Capacity),
-		slots:      slots{places: make([]place, o.Capacity)},
+		slots:      slots{places: make([]table.Place, o.Capacity)},
 		shardLoads: make([]int32, shards),
 		janitor:    janitor{every: cmp.Or(o.SweepEvery, 10*time.Second), soonest: never, due: never},
 	}
 	c.marks = c.recency.marks
 	for i := range c.shards {
-		c.shards[i].Store(newTable[K, V](1))
+		c.shards[i].Store(table.New[K, entry[K, V]]())
 	}
 	return c, nil
 }
@@ -117,7 +129,7 @@ func (c *Cache[K, V]) All() iter.Seq2[K, V] {
 		for i := range c.shards {
 			entries = entries[:0]
 			c.mu.Lock()
-			for e := range c.shards[i].Load().all {
+			for e := range c.shards[i].Load().All {
 				entries = append(entries, e)
 			}
 			c.mu.Unlock()

@@ -81,7 +81,7 @@ func (c *Cache[K, V]) sweep() {
 			time.Sleep(rest)
 		}
 		expired = expired[:0]
-		for e := range c.shards[i].Load().all {
+		for e := range c.shards[i].Load().All {
 			if e.deadline <= now {
 				expired = append(expired, e)
 			} else {
@@ -132,5 +132,5 @@ func (c *Cache[K, V]) removeExpired(entries []*entry[K, V]) (open bool) {
 // holds needs the lock.
 func (c *Cache[K, V]) holds(e *entry[K, V]) bool {
 	p := c.slots.places[e.seat.slot()]
-	return p.index != nowhere && c.shards[c.shardOf(p.position)].Load().cell(p).Load() == e
+	return c.shards[c.shardOf(p.Position)].Load().Holds(p, e)
 }

@@ -84,7 +84,7 @@ func (c *Cache[K, V]) finishLoad(key K, ttl time.Duration, l *load[V]) {
 	if c.loads[key] == l {
 		delete(c.loads, key)
 		if l.shared && l.err == nil && ttl > 0 {
-			gone, cause = c.store(c.hash(key), &entry[K, V]{key: key, value: l.value, deadline: c.after(ttl)})
+			gone, cause = c.store(c.hasher.Of(key), &entry[K, V]{key: key, value: l.value, deadline: c.after(ttl)})
 		}
 	}
 	close(l.done)

@@ -7,11 +7,11 @@ func (c *Cache[K, V]) Get(key K) (V, bool) { return c.read(key, true) }
 func (c *Cache[K, V]) Peek(key K) (V, bool) { return c.read(key, false) }
 
 func (c *Cache[K, V]) read(key K, use bool) (value V, found bool) {
-	h := c.hash(key)
-	shard := &c.shards[c.shardOf(h.position)]
+	h := c.hasher.Of(key)
+	shard := &c.shards[c.shardOf(h.Position)]
 	for {
 		t := shard.Load()
-		cell, e := t.find(h, key)
+		cell, e := t.Find(h, key)
 		if e == nil {
 			break
 		}

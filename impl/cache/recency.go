@@ -2,6 +2,7 @@ package cache
 
 import (
 	"math"
+	"slices"
 	"sync/atomic"
 )
 
@@ -95,8 +96,8 @@ func (r *recency) refreshAll() {
 func (r *recency) oldest() (slot uint32, mark uint64) {
 	for repairs := 0; ; repairs++ {
 		slot = uint32(r.root & siblingBits)
-		for depth := len(r.levels) - 1; depth >= 0; depth-- {
-			slot = slot*fanOut + uint32(r.levels[depth][slot]>>3&siblingBits)
+		for _, level := range slices.Backward(r.levels) {
+			slot = slot*fanOut + uint32(level[slot]>>3&siblingBits)
 		}
 		if mark = r.marks[slot].Load(); mark^r.root < stampUnit {
 			return slot, mark

@@ -1,5 +1,7 @@
 package cache
 
+import "github.com/stormproof/stormproof/impl/internal/table"
+
 // A seat ties an entry to its slot's mark: the slot, and in two bits the mark's generation in which
 // the entry is the slot's occupant.
 //
@@ -36,7 +38,7 @@ func (c *Cache[K, V]) step(slot uint32, seen uint64) bool {
 
 // slots hands out the numbers from 0 to the capacity, and knows where each one's entry is.
 type slots struct {
-	places  []place // a free slot is nowhere, and its position is the next free one
+	places  []table.Place // a free slot is nowhere, and its Position is the next free one
 	inUse   int
 	reached int // slots from here on have never been used
 	free    uint32
@@ -47,11 +49,11 @@ func (s *slots) take() (slot uint32) {
 		s.reached++
 		return uint32(s.reached - 1)
 	}
-	slot, s.free = s.free, s.places[s.free].position
+	slot, s.free = s.free, s.places[s.free].Position
 	return slot
 }
 
 func (s *slots) give(slot uint32) {
 	s.inUse--
-	s.places[slot], s.free = place{s.free, nowhere}, slot
+	s.places[slot], s.free = table.Nowhere(s.free), slot
 }

@@ -1,6 +1,10 @@
 package cache
 
-import "time"
+import (
+	"time"
+
+	"github.com/stormproof/stormproof/impl/internal/table"
+)
 
 // Set gives key a value that does not expire, and makes it the most recently used.
 func (c *Cache[K, V]) Set(key K, value V) { c.set(key, value, never) }
@@ -19,16 +23,16 @@ func (c *Cache[K, V]) SetWithTTL(key K, value V, ttl time.Duration) {
 func (c *Cache[K, V]) Delete(key K) { c.remove(key, Deleted) }
 
 func (c *Cache[K, V]) set(key K, value V, deadline int64) {
-	h, e := c.hash(key), &entry[K, V]{key: key, value: value, deadline: deadline}
+	h, e := c.hasher.Of(key), &entry[K, V]{key: key, value: value, deadline: deadline}
 	c.mu.Lock()
 	c.unlockAndNotify(c.store(h, e))
 }
 
 func (c *Cache[K, V]) remove(key K, cause Cause) {
-	h := c.hash(key)
+	h := c.hasher.Of(key)
 	c.mu.Lock()
 	c.supersedeLoad(key)
-	_, e := c.shards[c.shardOf(h.position)].Load().find(h, key)
+	_, e := c.shards[c.shardOf(h.Position)].Load().Find(h, key)
 	if e != nil {
 		c.vacate(e.seat.slot())
 	}
@@ -38,14 +42,14 @@ func (c *Cache[K, V]) remove(key K, cause Cause) {
 // The functions below need the lock.
 
 // store puts e in the cache, and returns the entry that it displaced, if any.
-func (c *Cache[K, V]) store(h hash, e *entry[K, V]) (*entry[K, V], Cause) {
+func (c *Cache[K, V]) store(h table.Hash, e *entry[K, V]) (*entry[K, V], Cause) {
 	c.supersedeLoad(e.key)
 	if e.deadline < c.janitor.soonest {
 		c.expectExpiry(e.deadline)
 	}
-	shard := c.shardOf(h.position)
+	shard := c.shardOf(h.Position)
 	t := c.shards[shard].Load()
-	if cell, old := t.find(h, e.key); old != nil {
+	if cell, old := t.Find(h, e.key); old != nil {
 		slot := old.seat.slot()
 		e.seat = seatAhead(slot, c.marks[slot].Load(), 1)
 		cell.Store(e)
@@ -53,15 +57,16 @@ func (c *Cache[K, V]) store(h hash, e *entry[K, V]) (*entry[K, V], Cause) {
 		return old, Replaced
 	}
 
-	if c.shardLoads[shard]++; int(c.shardLoads[shard]) > groupLoad*len(t.groups) {
-		t = c.grow(shard)
+	if c.shardLoads[shard]++; !t.Fits(int(c.shardLoads[shard])) {
+		t = t.Doubled(func(e *entry[K, V]) *table.Place { return &c.slots.places[e.seat.slot()] })
+		c.shards[shard].Store(t)
 	}
 	if c.slots.inUse == len(c.slots.places) {
 		return c.evictFor(t, h, e), Evicted
 	}
 	slot := c.slots.take()
 	e.seat = seatAhead(slot, c.marks[slot].Load(), 1)
-	c.slots.places[slot] = t.link(h, e)
+	c.slots.places[slot] = t.Link(h, e)
 	c.settle(e.seat)
 	if slot%fanOut == fanOut-1 || int(slot) == len(c.slots.places)-1 {
 		c.recency.refresh(slot) // so that the tree is ready when the cache is full
@@ -70,16 +75,16 @@ func (c *Cache[K, V]) store(h hash, e *entry[K, V]) (*entry[K, V], Cause) {
 }
 
 // evictFor gives e the slot of the least recently used entry, and returns that entry.
-func (c *Cache[K, V]) evictFor(t *table[K, V], h hash, e *entry[K, V]) *entry[K, V] {
+func (c *Cache[K, V]) evictFor(t *shard[K, V], h table.Hash, e *entry[K, V]) *entry[K, V] {
 	slot, seen := c.recency.oldest()
 	e.seat = seatAhead(slot, seen, 2)
-	linked := t.link(h, e)
+	linked := t.Link(h, e)
 	for !c.marks[slot].CompareAndSwap(seen, nextGeneration(seen)) {
 		// A hit came first.
 		if slot, seen = c.recency.oldest(); slot != e.seat.slot() {
-			t.unlink(linked)
+			t.Unlink(linked)
 			e = &entry[K, V]{e.key, e.value, e.deadline, seatAhead(slot, seen, 2)}
-			linked = t.link(h, e)
+			linked = t.Link(h, e)
 		}
 	}
 	c.settle(e.seat)
@@ -100,24 +105,13 @@ func (c *Cache[K, V]) settle(s seat) {
 
 func (c *Cache[K, V]) unlink(slot uint32) *entry[K, V] {
 	p := c.slots.places[slot]
-	shard := c.shardOf(p.position)
+	shard := c.shardOf(p.Position)
 	c.shardLoads[shard]--
-	return c.shards[shard].Load().unlink(p)
+	return c.shards[shard].Load().Unlink(p)
 }
 
 // vacate leaves the mark alone: a hit that is under way counts as having come first.
 func (c *Cache[K, V]) vacate(slot uint32) {
 	c.unlink(slot)
 	c.slots.give(slot)
-}
-
-func (c *Cache[K, V]) grow(shard uint64) *table[K, V] {
-	old := c.shards[shard].Load()
-	grown := newTable[K, V](2 * len(old.groups))
-	for e, tag := range old.all {
-		p := &c.slots.places[e.seat.slot()]
-		*p = grown.link(hash{p.position, tag}, e)
-	}
-	c.shards[shard].Store(grown)
-	return grown
 }

@@ -1,5 +1,7 @@
 package txkv
 
+import "sync/atomic"
+
 // A lock is held on a record, in the mode reader or exclusive.
 type lock[V any] struct {
 	*record[V]
@@ -9,19 +11,21 @@ type lock[V any] struct {
 // version is what the holder sees.
 func (l *lock[V]) version() version[V] {
 	if l.mode == exclusive {
-		return l.pending
+		return l.pending()
 	}
-	return l.committed
+	return l.committed()
 }
 
 // Up to so many locks, a search is quicker than a map.
 const searchedLocks = 16
 
-// lockSet is the locks of one transaction.
+// lockSet is the locks of one transaction, and is reused by later ones.
 type lockSet[V any] struct {
-	held  []lock[V]
-	index map[string]int // of those in held after the searched ones
-	few   [4]lock[V]     // so that a small transaction is one allocation
+	held      []lock[V]
+	index     map[string]int // of those in held after the searched ones
+	hasRange  bool
+	committed atomic.Bool
+	scratch   []*record[V] // for scans
 }
 
 func (s *lockSet[V]) find(key string) *lock[V] {
@@ -46,4 +50,12 @@ func (s *lockSet[V]) add(l lock[V]) {
 		s.index[l.key] = len(s.held)
 	}
 	s.held = append(s.held, l)
+}
+
+// reset empties the set, and reports whether it is small enough to be worth keeping.
+func (s *lockSet[V]) reset() bool {
+	clear(s.held)
+	// No record points here any more, so nobody else reads the flag.
+	*s = lockSet[V]{held: s.held[:0], scratch: s.scratch}
+	return cap(s.held)+cap(s.scratch) <= 4096
 }

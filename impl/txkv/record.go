@@ -3,6 +3,8 @@ package txkv
 import (
 	"runtime"
 	"sync/atomic"
+
+	"github.com/stormproof/stormproof/impl/internal/table"
 )
 
 // A record's state is its lock. Changing it is all that a transaction needs from others.
@@ -19,15 +21,19 @@ type version[V any] struct {
 	present bool
 }
 
-// A record is a key that is present or locked.
+// A record is a key that is present or locked. With a value of one word it is one cache line.
 type record[V any] struct {
-	state     atomic.Uint64
-	key       string
-	committed version[V]
-	writer    *Tx[V] // who holds the exclusive lock
-	pending   version[V]
-	ordered   bool // it is in the tree
+	key                     string // first, as the table requires
+	state                   atomic.Uint64
+	value, pendingValue     V
+	writer                  *lockSet[V] // that of the exclusive lock's holder
+	place                   table.Place
+	present, pendingPresent bool
+	listed                  bool // it is in the tree
 }
+
+func (r *record[V]) committed() version[V] { return version[V]{r.value, r.present} }
+func (r *record[V]) pending() version[V]   { return version[V]{r.pendingValue, r.pendingPresent} }
 
 // unlatched returns the state once nobody holds the latch.
 func (r *record[V]) unlatched() uint64 {
@@ -39,23 +45,23 @@ func (r *record[V]) unlatched() uint64 {
 	}
 }
 
-func (r *record[V]) latch() (state uint64) {
+func (r *record[V]) latch() {
 	for {
-		if state = r.unlatched(); r.state.CompareAndSwap(state, state|latched) {
-			return state
+		if state := r.unlatched(); r.state.CompareAndSwap(state, state|latched) {
+			return
 		}
 	}
 }
 
 func (r *record[V]) unlatch() { r.state.Add(^uint64(latched - 1)) }
 
-// view is what tx sees without a lock. A commit takes effect at one instant, before its records
+// view is what another transaction sees without a lock. A commit takes effect at one instant, before its records
 // are brought up to date one by one.
-func (r *record[V]) view(tx *Tx[V]) version[V] {
+func (r *record[V]) view(level Level) version[V] {
 	r.latch()
-	v := r.committed
-	if w := r.writer; w == tx || w != nil && (tx.level == ReadUncommitted || w.committed.Load()) {
-		v = r.pending
+	v := r.committed()
+	if w := r.writer; w != nil && (level == ReadUncommitted || w.committed.Load()) {
+		v = r.pending()
 	}
 	r.unlatch()
 	return v
@@ -68,6 +74,13 @@ const (
 	conflicts
 	gone
 )
+
+func (r *record[V]) lock(mode uint64) outcome {
+	if mode == reader {
+		return r.lockShared()
+	}
+	return r.lockAndLatch(0)
+}
 
 func (r *record[V]) lockShared() outcome {
 	for {
@@ -98,7 +111,7 @@ func (r *record[V]) lockAndLatch(own uint64) outcome {
 
 // unlockShared reports whether the record has died: it is absent, and that was its last lock.
 func (r *record[V]) unlockShared() (died bool) {
-	if r.committed.present {
+	if r.present {
 		r.state.Add(^uint64(reader - 1))
 		return false
 	}
@@ -117,10 +130,10 @@ func (r *record[V]) unlockShared() (died bool) {
 func (r *record[V]) unlockExclusive(commit bool) (died bool) {
 	r.latch()
 	if commit {
-		r.committed = r.pending
+		r.value, r.present = r.pendingValue, r.pendingPresent
 	}
-	r.writer, r.pending = nil, version[V]{}
-	if r.committed.present {
+	r.writer, r.pendingValue = nil, *new(V)
+	if r.present {
 		r.state.Store(0)
 		return false
 	}

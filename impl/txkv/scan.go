@@ -13,41 +13,44 @@ type Item[V any] struct {
 }
 
 // Scan returns the items with from <= key < to, in order of key.
-func (tx *Tx[V]) Scan(from, to string) ([]Item[V], error) {
+func (tx *Tx[V]) Scan(from, to string) ([]Item[V], error) { return tx.AppendScan(nil, from, to) }
+
+// AppendScan is Scan, and appends to items.
+func (tx *Tx[V]) AppendScan(items []Item[V], from, to string) ([]Item[V], error) {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
-	if tx.err != nil || from >= to {
-		return nil, tx.err
+	if tx.ended != 0 || from >= to {
+		return items, tx.ended.err()
 	}
+	locks := tx.locks
 	if tx.level == Serializable {
-		tx.db.ranges.take(keyRange[V]{from, to, tx})
-		tx.scanned = true
+		tx.db.ranges.take(keyRange[V]{from, to, locks})
+		locks.hasRange = true
 	}
 
-	var items []Item[V]
-	result := granted
-	tx.db.orderMu.RLock()
-	tx.db.order.Ascend(from, func(key string, r *record[V]) bool {
-		if key >= to {
-			return false
+	// The records are listed first, so that the processor can fetch many at once.
+	locks.scratch = tx.db.index.appendRange(locks.scratch[:0], from, to)
+	found, conflict := slices.Grow(items, len(locks.scratch)), false
+	for _, r := range locks.scratch {
+		v, result := tx.scanRecord(r)
+		if conflict = result == conflicts; conflict {
+			break
 		}
-		var v version[V]
-		if v, result = tx.scanRecord(r); v.present {
-			items = append(items, Item[V]{key, v.value})
+		if v.present {
+			found = append(found, Item[V]{r.key, v.value})
 		}
-		return result != conflicts
-	})
-	tx.db.orderMu.RUnlock()
-	if result == conflicts {
-		return nil, tx.abort()
 	}
-	return items, nil
+	if clear(locks.scratch); conflict {
+		tx.end(aborted)
+		return items, ErrConflict
+	}
+	return found, nil
 }
 
 func (tx *Tx[V]) scanRecord(r *record[V]) (v version[V], result outcome) {
 	// The range lock stands for a shared lock on each key: a later writer aborts before it changes this one.
 	if tx.level == Serializable && r.state.Load()&exclusive == 0 {
-		return r.committed, granted
+		return r.committed(), granted
 	}
 	if l := tx.locks.find(r.key); l != nil {
 		return l.version(), granted
@@ -55,19 +58,19 @@ func (tx *Tx[V]) scanRecord(r *record[V]) (v version[V], result outcome) {
 	if tx.level == Serializable {
 		return v, conflicts
 	}
-	if v = r.view(tx); tx.level < RepeatableRead || !v.present {
+	if v = r.view(tx.level); tx.level < RepeatableRead || !v.present {
 		return v, granted
 	}
 	if result = r.lockShared(); result != granted {
 		return version[V]{}, result
 	}
 	tx.locks.add(lock[V]{r, reader})
-	return r.committed, granted
+	return r.committed(), granted
 }
 
 type keyRange[V any] struct {
 	from, to string
-	holder   *Tx[V]
+	holder   *lockSet[V]
 }
 
 // rangeLocks is a plain list: a write costs one load while it is empty, and a pass over it otherwise.
@@ -81,9 +84,10 @@ func (l *rangeLocks[V]) take(r keyRange[V]) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	// A transaction that repeats a scan, or pages through the keys, keeps one range.
-	for i, old := range slices.Backward(l.held[max(0, len(l.held)-searchedLocks):]) {
+	recent := l.held[max(0, len(l.held)-searchedLocks):]
+	for i, old := range recent {
 		if old.holder == r.holder && old.from <= r.to && r.from <= old.to {
-			l.held[max(0, len(l.held)-searchedLocks)+i] = keyRange[V]{min(old.from, r.from), max(old.to, r.to), r.holder}
+			recent[i] = keyRange[V]{min(old.from, r.from), max(old.to, r.to), r.holder}
 			return
 		}
 	}
@@ -91,7 +95,7 @@ func (l *rangeLocks[V]) take(r keyRange[V]) {
 	l.count.Store(int64(len(l.held)))
 }
 
-func (l *rangeLocks[V]) release(holder *Tx[V]) {
+func (l *rangeLocks[V]) release(holder *lockSet[V]) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.held = slices.DeleteFunc(l.held, func(r keyRange[V]) bool { return r.holder == holder })
@@ -99,7 +103,7 @@ func (l *rangeLocks[V]) release(holder *Tx[V]) {
 }
 
 // cover reports whether a transaction other than writer has locked a range around key.
-func (l *rangeLocks[V]) cover(key string, writer *Tx[V]) bool {
+func (l *rangeLocks[V]) cover(key string, writer *lockSet[V]) bool {
 	if l.count.Load() == 0 {
 		return false
 	}

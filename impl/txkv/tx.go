@@ -1,176 +1,166 @@
 package txkv
 
 import (
-	"runtime"
+	"errors"
 	"sync"
-	"sync/atomic"
 )
 
-// Tx is a transaction.
-type Tx[V any] struct {
-	db        *DB[V]
-	id        uint64
-	level     Level
-	scanned   bool // it holds a range lock
-	committed atomic.Bool
+// An ending is how a transaction ended, or 0 while it is open.
+type ending uint8
 
+const (
+	finished ending = iota + 1
+	aborted
+	misused
+)
+
+var endingErrors = [...]error{
+	finished: ErrDone, aborted: ErrConflict,
+	misused: errors.New("txkv: the level is not one of the package's constants"),
+}
+
+func (e ending) err() error { return endingErrors[e] }
+
+// Tx is a transaction. It is kept small, as it is all that most transactions allocate.
+type Tx[V any] struct {
+	db    *DB[V]
+	locks *lockSet[V] // nil once it has ended
+	id    uint64      // 0 until it is asked for
 	mu    sync.Mutex
-	err   error // what every call now returns
-	locks lockSet[V]
+	level Level
+	ended ending
 }
 
 // ID returns the number by which [DB.Lookup] finds the transaction. No two have the same.
-func (tx *Tx[V]) ID() uint64 { return tx.id }
+func (tx *Tx[V]) ID() uint64 {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	if db := tx.db; tx.id == 0 {
+		db.idMu.Lock()
+		defer db.idMu.Unlock()
+		db.lastID++
+		if tx.id = db.lastID; tx.ended == 0 {
+			db.byID[tx.id] = tx
+		}
+	}
+	return tx.id
+}
 
 // Get returns the value of key.
 func (tx *Tx[V]) Get(key string) (value V, found bool, err error) {
 	tx.mu.Lock()
-	v, err := tx.get(key)
+	v := tx.get(key)
+	err = tx.ended.err()
 	tx.mu.Unlock()
 	return v.value, v.present, err
 }
 
 // Put gives key a value.
-func (tx *Tx[V]) Put(key string, value V) error {
-	tx.mu.Lock()
-	defer tx.mu.Unlock()
-	return tx.write(key, version[V]{value, true})
-}
+func (tx *Tx[V]) Put(key string, value V) error { return tx.set(key, version[V]{value, true}) }
 
 // Delete removes key. It is a write, and locks the key, even if that is absent.
-func (tx *Tx[V]) Delete(key string) error {
+func (tx *Tx[V]) Delete(key string) error { return tx.set(key, version[V]{}) }
+
+func (tx *Tx[V]) set(key string, v version[V]) error {
 	tx.mu.Lock()
-	defer tx.mu.Unlock()
-	return tx.write(key, version[V]{})
+	if tx.ended == 0 && !tx.write(key, v) {
+		tx.end(aborted)
+	}
+	err := tx.ended.err()
+	tx.mu.Unlock()
+	return err
 }
 
 // Commit makes all of the writes visible at one instant, and frees the locks.
 func (tx *Tx[V]) Commit() error {
 	tx.mu.Lock()
-	defer tx.mu.Unlock()
-	if tx.err != nil {
-		return tx.err
+	err := tx.ended.err()
+	if err == nil {
+		tx.locks.committed.Store(true)
+		tx.end(finished)
 	}
-	tx.committed.Store(true)
-	tx.end(ErrDone)
-	return nil
+	tx.mu.Unlock()
+	return err
 }
 
 // Rollback undoes the writes and frees the locks. It does nothing to a transaction that has ended.
-func (tx *Tx[V]) Rollback() { _ = tx.rollback() }
+func (tx *Tx[V]) Rollback() { tx.rollback() }
 
-// rollback returns how the transaction ended.
-func (tx *Tx[V]) rollback() error {
+func (tx *Tx[V]) rollback() ending {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
-	if tx.err == nil {
-		tx.end(ErrDone)
+	if tx.ended == 0 {
+		tx.end(finished)
 	}
-	return tx.err
+	return tx.ended
 }
 
 // The functions below need tx.mu.
 
-func (tx *Tx[V]) get(key string) (none version[V], err error) {
-	if tx.err != nil {
-		return none, tx.err
+func (tx *Tx[V]) get(key string) (none version[V]) {
+	if tx.ended != 0 {
+		return none
 	}
 	if l := tx.locks.find(key); l != nil {
-		return l.version(), nil
+		return l.version()
 	}
+	x := &tx.db.index
 	if tx.level < RepeatableRead {
-		if r, found := tx.db.records.Load(key); found {
-			return r.view(tx), nil
+		if r := x.find(x.hasher.Of(key), key); r != nil {
+			return r.view(tx.level)
 		}
-		return none, nil
+		return none
 	}
-	r := tx.db.acquire(key, (*record[V]).lockShared)
+	r := x.acquire(key, reader)
 	if r == nil {
-		return none, tx.abort()
+		tx.end(aborted)
+		return none
 	}
 	tx.locks.add(lock[V]{r, reader})
-	return r.committed, nil
+	return r.committed()
 }
 
-func (tx *Tx[V]) write(key string, v version[V]) error {
-	if tx.err != nil {
-		return tx.err
-	}
+// write reports false on a conflict.
+func (tx *Tx[V]) write(key string, v version[V]) bool {
 	var r *record[V]
 	if l := tx.locks.find(key); l == nil {
-		if r = tx.db.acquire(key, func(r *record[V]) outcome { return r.lockAndLatch(0) }); r != nil {
-			tx.locks.add(lock[V]{r, exclusive})
+		if r = tx.db.index.acquire(key, exclusive); r == nil {
+			return false
 		}
-	} else if l.lockAndLatch(l.mode) == granted {
-		r, l.mode = l.record, exclusive
+		tx.locks.add(lock[V]{r, exclusive})
+	} else if r = l.record; r.lockAndLatch(l.mode) == granted {
+		l.mode = exclusive
+	} else {
+		return false
 	}
-	if r == nil {
-		return tx.abort()
-	}
-	r.writer, r.pending = tx, v
+	r.writer, r.pendingValue, r.pendingPresent = tx.locks, v.value, v.present
 	r.unlatch()
 
 	// A scan takes its range and then looks for writers; a write does the reverse. One sees the other.
-	if !r.ordered {
-		tx.db.orderMu.Lock()
-		tx.db.order.Set(r.key, r)
-		tx.db.orderMu.Unlock()
-		r.ordered = true
+	if !r.listed {
+		tx.db.index.list(r)
 	}
-	if tx.db.ranges.cover(key, tx) {
-		return tx.abort()
-	}
-	return nil
+	return !tx.db.ranges.cover(key, tx.locks)
 }
 
-func (tx *Tx[V]) abort() error {
-	tx.end(ErrConflict)
-	return ErrConflict
-}
-
-func (tx *Tx[V]) end(err error) {
-	commit := tx.committed.Load()
-	for _, l := range tx.locks.held {
+func (tx *Tx[V]) end(how ending) {
+	db, locks := tx.db, tx.locks
+	commit := locks.committed.Load()
+	for _, l := range locks.held {
 		if l.mode == exclusive && l.unlockExclusive(commit) || l.mode == reader && l.unlockShared() {
-			tx.db.remove(l.record)
+			db.index.remove(l.record)
 		}
 	}
-	if tx.scanned {
-		tx.db.ranges.release(tx)
+	if locks.hasRange {
+		db.ranges.release(locks)
 	}
-	tx.db.open.remove(tx)
-	tx.err, tx.locks = err, lockSet[V]{}
-}
-
-// acquire applies lock to the record of key, which it makes if need be. It returns nil on a conflict.
-func (db *DB[V]) acquire(key string, lock func(*record[V]) outcome) *record[V] {
-	for {
-		r, found := db.records.Load(key)
-		if !found {
-			// It is locked before others can see it: only a holder ever removes a record.
-			made := &record[V]{key: key}
-			lock(made)
-			if r, found = db.records.LoadOrStore(key, made); !found {
-				return made
-			}
-		}
-		switch lock(r) {
-		case granted:
-			return r
-		case conflicts:
-			return nil
-		case gone:
-			runtime.Gosched()
-		}
+	if tx.id != 0 {
+		db.idMu.Lock()
+		delete(db.byID, tx.id)
+		db.idMu.Unlock()
 	}
-}
-
-// remove takes a dead record out of the tree first, as its key can have no new one until it has left the map.
-func (db *DB[V]) remove(r *record[V]) {
-	if r.ordered {
-		db.orderMu.Lock()
-		db.order.Delete(r.key)
-		db.orderMu.Unlock()
+	tx.ended, tx.locks = how, nil
+	if locks.reset() {
+		db.spare.Put(locks)
 	}
-	db.records.Delete(r.key)
 }

@@ -12,10 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/puzpuzpuz/xsync/v4"
-	"github.com/tidwall/btree"
-
 	"github.com/stormproof/stormproof/impl/backoff"
+	"github.com/stormproof/stormproof/impl/internal/table"
 )
 
 // Level is how far a transaction is kept apart from others. At every level a write locks its key
@@ -47,32 +45,42 @@ var (
 
 // DB is a store. Values are copied as by assignment, so do not change what a stored one points to.
 type DB[V any] struct {
-	records *xsync.Map[string, *record[V]] // the keys that are present or locked
-	open    registry[V]
-	ranges  rangeLocks[V]
+	index  index[V]
+	ranges rangeLocks[V]
+	spare  sync.Pool // of *lockSet[V]
 
-	orderMu sync.RWMutex
-	order   btree.Map[string, *record[V]] // the keys that are present or locked for writing
+	idMu   sync.Mutex
+	lastID uint64
+	byID   map[uint64]*Tx[V] // the open transactions whose id has been asked for
 }
 
 // New returns an empty store.
-func New[V any]() *DB[V] { return &DB[V]{records: xsync.NewMap[string, *record[V]]()} }
+func New[V any]() *DB[V] {
+	db := &DB[V]{byID: map[uint64]*Tx[V]{}}
+	db.index.hasher = table.NewHasher[string]()
+	return db
+}
 
 // Begin starts a transaction, which holds its locks until Commit or Rollback. With a level that
 // does not exist, every call on it fails.
 func (db *DB[V]) Begin(level Level) *Tx[V] {
-	tx := &Tx[V]{db: db, level: level}
 	if level < ReadUncommitted || level > Serializable {
-		tx.err = fmt.Errorf("txkv: level is %v; want one of the package's constants", level)
-		return tx
+		return &Tx[V]{db: db, ended: misused}
 	}
-	tx.locks.held = tx.locks.few[:0]
-	db.open.add(tx)
-	return tx
+	locks, _ := db.spare.Get().(*lockSet[V])
+	if locks == nil {
+		locks = new(lockSet[V])
+	}
+	return &Tx[V]{db: db, level: level, locks: locks}
 }
 
 // Lookup returns the transaction with the given id, if it is still open.
-func (db *DB[V]) Lookup(id uint64) (*Tx[V], bool) { return db.open.find(id) }
+func (db *DB[V]) Lookup(id uint64) (*Tx[V], bool) {
+	db.idMu.Lock()
+	defer db.idMu.Unlock()
+	tx, found := db.byID[id]
+	return tx, found
+}
 
 // Locks are held for microseconds, so waits start short.
 var conflictRetries = backoff.RetryOptions{
@@ -80,11 +88,17 @@ var conflictRetries = backoff.RetryOptions{
 	Attempts: backoff.Unlimited,
 }
 
-// Update runs f in a transaction and commits it. After a conflict it waits a little and runs f again,
-// until the context ends. If f returns another error or panics, the transaction is rolled back.
+// Update runs f in a transaction and commits it. After a conflict it runs f again, at once and then
+// with jittered backoff, until the context ends. If f returns another error or panics, the transaction is rolled back.
 func (db *DB[V]) Update(ctx context.Context, level Level, f func(*Tx[V]) error) (err error) {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	conflict, err := db.attempt(level, f)
+	if !conflict {
+		return err
+	}
 	gaveUp := backoff.Retry(ctx, conflictRetries, func(context.Context) error {
-		var conflict bool
 		if conflict, err = db.attempt(level, f); conflict {
 			return ErrConflict
 		}
@@ -102,7 +116,7 @@ func (db *DB[V]) attempt(level Level, f func(*Tx[V]) error) (conflict bool, err 
 	committed := false
 	defer func() {
 		if !committed {
-			conflict = errors.Is(tx.rollback(), ErrConflict)
+			conflict = tx.rollback() == aborted
 		}
 	}()
 	if err = f(tx); err == nil {

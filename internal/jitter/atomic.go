@@ -43,3 +43,9 @@ func (p *Pointer[T]) Store(to *T) { yield(); p.v.Store(to) }
 
 // Swap yields and swaps.
 func (p *Pointer[T]) Swap(to *T) *T { yield(); return p.v.Swap(to) }
+
+// Bool does not yield: each use is beside an operation that does.
+type Bool = atomic.Bool
+
+// Int64 does not yield either.
+type Int64 = atomic.Int64

@@ -45,7 +45,10 @@ type restEntry struct {
 }
 
 func (c RESTClient) call(method, path string, body []byte, allowed ...int) (status int, reply []byte) {
-	response := must(c.server.Client().Do(must(http.NewRequest(method, c.server.URL+path, bytes.NewReader(body)))))
+	response, err := c.server.Client().Do(must(http.NewRequest(method, c.server.URL+path, bytes.NewReader(body))))
+	if err != nil {
+		panic(err)
+	}
 	defer response.Body.Close()
 	reply = must(io.ReadAll(response.Body))
 	if !slices.Contains(allowed, response.StatusCode) {

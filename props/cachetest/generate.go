@@ -105,7 +105,7 @@ func (g *generator) ttl() time.Duration {
 
 // pause ends on or beside a deadline, or on a round time, when janitors wake.
 func (g *generator) pause() time.Duration {
-	round := g.tick * engine.Pick[time.Duration](g.Choices, 1, 1, 2, 5, 10)
+	round := g.tick * time.Duration(engine.Pick(g.Choices, 1, 1, 2, 5, 10))
 	until := g.now - g.now%round + round
 	g.deadlines = slices.DeleteFunc(g.deadlines, func(d time.Duration) bool { return d < g.now })
 	if len(g.deadlines) > 0 && g.OneIn(2) {

@@ -66,7 +66,7 @@ func readProfile(o props.Options) (profile, error) {
 		"sliding-ttl": flag(&p.sliding), "drops-writes": flag(&p.dropsWrites),
 	})
 	if step := p.coarseTTL; err == nil && step > 0 {
-		p.minTTL, p.maxTTL = (max(p.minTTL, 1)+step-1)/step*step, p.maxTTL/step*step
+		p.minTTL, p.maxTTL = (max(p.minTTL, 1) + step - 1).Truncate(step), p.maxTTL.Truncate(step)
 	}
 	if err == nil && p.minTTL > p.maxTTL {
 		err = errors.New("min-ttl, max-ttl and coarse-ttl leave no time to live")
@@ -77,7 +77,7 @@ func readProfile(o props.Options) (profile, error) {
 // allowed returns the nearest time to live that the subject takes.
 func (p profile) allowed(ttl time.Duration) time.Duration {
 	ttl = min(max(ttl, p.minTTL), p.maxTTL)
-	return ttl - ttl%max(p.coarseTTL, 1)
+	return ttl.Truncate(p.coarseTTL)
 }
 
 // unit is a length of time in which something happens to this subject.

@@ -81,7 +81,7 @@ func (g *generator) transaction(tx int) (steps []step) {
 	}
 	if g.OneIn(2) { // as most real transactions do, it reads before it writes
 		reads := slices.DeleteFunc(slices.Clone(steps), step.writes)
-		steps = append(reads, slices.DeleteFunc(steps, func(s step) bool { return !s.writes() })...)
+		steps = slices.Concat(reads, slices.DeleteFunc(steps, func(s step) bool { return !s.writes() }))
 	}
 	if g.OneIn(4) {
 		steps = slices.Insert(steps, 0, step{Tx: tx, Op: begin})

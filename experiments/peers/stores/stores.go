@@ -44,7 +44,7 @@ func (s scanner) Scan(from, to string) (map[string]int, error) {
 // Update runs f in a transaction until that commits, in the way that the store recommends.
 func Update(db DB, writable bool, f func(Tx) error) error {
 	if ours, ok := db.(oursDB); ok {
-		return ours.DB.Update(context.Background(), txkv.Serializable, func(tx *txkv.Tx[int]) error { return f(oursTx{tx}) })
+		return ours.Update(context.Background(), txkv.Serializable, func(tx *txkv.Tx[int]) error { return f(oursTx{tx}) })
 	}
 	for {
 		tx := db.Begin(writable)
@@ -79,7 +79,7 @@ func (oursDB) Close() error     { return nil }
 type oursTx struct{ *txkv.Tx[int] }
 
 func (tx oursTx) Each(from, to string, visit func(string, int)) error {
-	items, err := tx.Scan(from, to)
+	items, err := tx.AppendScan(make([]txkv.Item[int], 0, 128), from, to)
 	for _, item := range items {
 		visit(item.Key, item.Value)
 	}

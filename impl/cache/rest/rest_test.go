@@ -111,7 +111,7 @@ func TestTimeToLive(t *testing.T) {
 			s.expect(201, "", "POST /cache", `{"key":"k","value":1,"ttl_seconds":`+text+`}`)
 			time.Sleep(ttl - 1)
 			s.expect(200, "", "GET /cache/k", "")
-			time.Sleep(1)
+			time.Sleep(time.Nanosecond)
 			s.expect(404, "", "GET /cache/k", "")
 		}
 		for _, text := range []string{"null", "1e10", "1e999"} {

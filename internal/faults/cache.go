@@ -89,11 +89,6 @@ func (c *ListCache) janitor() {
 // Close stops the janitor.
 func (c *ListCache) Close() { close(c.stop) }
 
-func (c *ListCache) relock() {
-	c.lock.Unlock()
-	c.lock.Lock()
-}
-
 func (c *ListCache) remove(key string) {
 	if element := c.items[key]; element != nil {
 		c.order.Remove(element)
@@ -134,7 +129,7 @@ func (c *ListCache) Get(key string) (string, bool) {
 	case "get-slides":
 		item.deadline = c.deadline(item.ttl)
 	case "touches-later":
-		c.relock()
+		relock(c.lock)
 	}
 	c.order.MoveToFront(element)
 	return item.value, item.value != "" || c.fault != "empty-is-absent"
@@ -173,12 +168,12 @@ func (c *ListCache) SetWithTTL(key, value string, ttl time.Duration) {
 			c.makeRoom()
 		}
 		if c.remove(item.key); c.fault == "update-in-two-steps" {
-			c.relock()
+			relock(c.lock)
 			c.remove(item.key)
 		}
 	}
 	if c.makeRoom(); c.fault == "unlocks-to-evict" {
-		c.relock()
+		relock(c.lock)
 		c.remove(item.key)
 	}
 	if c.items[item.key] = c.order.PushFront(item); c.fault == "one-too-few" {

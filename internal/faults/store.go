@@ -148,8 +148,7 @@ func (tx *optimisticTx) Commit() error {
 	}
 	switch tx.fault {
 	case "unlocks-after-validating":
-		tx.mu.Unlock()
-		tx.mu.Lock()
+		relock(&tx.mu)
 	case "commits-the-snapshot":
 		tx.data = tx.snapshot
 	}

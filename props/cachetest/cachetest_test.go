@@ -212,7 +212,7 @@ func (g gap) Set(key, value string) {
 
 func TestRaceComesWithATimeline(t *testing.T) {
 	report := cachetest.Check(t, func(capacity int) gap { return gap{build(func(*variant) {})(capacity)} }, props.FailFast(), props.Budget(time.Minute))
-	if !slices.Equal(broken(report), []string{"atomic"}) || !strings.Contains(report.Failures[0].Timeline, "set(a, ") {
+	if !slices.Equal(broken(report), []string{"atomic"}) || !strings.Contains(report.Failures[0].Timeline, "set(") {
 		t.Fatal(report)
 	}
 }

@@ -25,7 +25,6 @@ type history struct {
 	calls    []*call // in the order they were made or, after a crash, of the steps
 	closing  bool
 	realTime bool
-	subject  Cache // must outlive a bubble in which it left goroutines
 }
 
 // A session is one case under way.
@@ -38,8 +37,8 @@ type session struct {
 	order   atomic.Int64
 }
 
-func (p profile) execute(subject Cache, steps []step, h *history, clock engine.Clock) error {
-	h.subject, h.realTime = subject, clock != engine.Fake
+func (p profile) execute(subject Cache, c cacheCase, h *history, clock engine.Clock) error {
+	h.realTime = clock != engine.Fake
 	expirer, expirerErr := engine.Optional[Expirer](subject)
 	counter, counterErr := engine.Optional[Counter](subject)
 	closeSubject, closeErr := engine.Closer(subject)
@@ -47,8 +46,8 @@ func (p profile) execute(subject Cache, steps []step, h *history, clock engine.C
 		return err
 	}
 
-	calls, threads := make([]call, len(steps)), 1
-	for i, s := range steps {
+	calls, threads := make([]call, len(c.Steps)), 1
+	for i, s := range c.Steps {
 		if s.Op == setTTL && expirer == nil {
 			s.Op, s.Duration = set, 0
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/stormproof/stormproof/internal/lines"
@@ -62,6 +63,8 @@ func Decode[Setup, Step any](r io.Reader, system string) (h Header, c Case[Setup
 	return h, c, err
 }
 
+var systemName = regexp.MustCompile(`^[A-Za-z]+$`)
+
 func decodeHeader(line, system string, h *Header) error {
 	err := decodeLine(line, h)
 	switch {
@@ -69,7 +72,7 @@ func decodeHeader(line, system string, h *Header) error {
 		return fmt.Errorf("saved in format %d, and this release reads up to %d: upgrade stormproof", h.Version, formatVersion)
 	case err != nil:
 		return err
-	case h.Version < 1 || h.System == "":
+	case h.Version < 1 || !systemName.MatchString(h.System):
 		return fmt.Errorf(`want a header such as {"stormproof":%d,"system":%q}`, formatVersion, system)
 	case !strings.EqualFold(h.System, system):
 		return fmt.Errorf("%w (%s)", ErrOtherSystem, h.System)

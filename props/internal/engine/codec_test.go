@@ -35,15 +35,16 @@ func TestCaseAsPeopleSaveIt(t *testing.T) {
 
 func TestBadCaseNamesTheCause(t *testing.T) {
 	for want, text := range map[string]string{
-		"incomplete":                        "",
-		"line 1: saved in format 2":         `{"stormproof":2,"new":true}`,
-		"line 1: want a header":             `{}`,
-		"another system (cache)":            `{"stormproof":1,"system":"cache"}`,
-		"line 5: want one JSON object":      formatOne + `{"n":`,
-		`unknown field "m"`:                 formatOne + `{"m":1}`,
-		"found more after it":               formatOne + `{"n":1}{"n":2}`,
-		"line 5: longer than 65536 bytes":   formatOne + strings.Repeat("x", 1<<20),
-		"line 100003: more than 100000 ste": formatOne + strings.Repeat("{}\n", 100_000),
+		"incomplete":                "",
+		"line 1: saved in format 2": `{"stormproof":2,"new":true}`,
+		"line 1: want a header":     `{}`,
+		`want a header such as {"stormproof":1,"system":"toy"}`: `{"stormproof":1,"system":"toy."}`,
+		"another system (cache)":                                `{"stormproof":1,"system":"cache"}`,
+		"line 5: want one JSON object":                          formatOne + `{"n":`,
+		`unknown field "m"`:                                     formatOne + `{"m":1}`,
+		"found more after it":                                   formatOne + `{"n":1}{"n":2}`,
+		"line 5: longer than 65536 bytes":                       formatOne + strings.Repeat("x", 1<<20),
+		"line 100003: more than 100000 ste":                     formatOne + strings.Repeat("{}\n", 100_000),
 	} {
 		if _, _, err := engine.Decode[toySetup, toyStep](strings.NewReader(text), "toy"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got error %v, want %q", err, want)

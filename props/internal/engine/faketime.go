@@ -39,8 +39,8 @@ func (c Clock) Sleep(d time.Duration) {
 //
 // A goroutine that waits for a mutex is not idle to a bubble, so correct code that sleeps under a
 // lock freezes it. A case that stalls is therefore run again in real time, as are all after it.
-func Timed[Setup, Step, History any](
-	execute func(Case[Setup, Step], *History, Clock) error, o props.Options,
+func Timed[Subject, Setup, Step, History any](
+	build func(Setup) Subject, execute func(Subject, Case[Setup, Step], *History, Clock) error, o props.Options,
 ) func(*testing.T) Target[Setup, Step, History] {
 	clock := Fake
 	if o.RealTime {
@@ -50,7 +50,11 @@ func Timed[Setup, Step, History any](
 		return func(ctx context.Context, c Case[Setup, Step]) (History, error) {
 			if clock == Fake {
 				history, err := InProcess(func(c Case[Setup, Step], h *History) error {
-					return inBubble(t, h, func() error { return execute(c, h, Fake) })
+					subject := new(Subject)
+					return inBubble(t, subject, func() error {
+						*subject = build(c.Setup)
+						return execute(*subject, c, h, Fake)
+					})
 				}, o.Watchdog/15)(ctx, c)
 				if !errors.Is(err, errStalled) {
 					return history, err
@@ -59,23 +63,25 @@ func Timed[Setup, Step, History any](
 				t.Log("the subject stalls under fake time; going on in real time, with shortened sleeps")
 			}
 			now := clock
-			return InProcess(func(c Case[Setup, Step], h *History) error { return execute(c, h, now) }, o.Watchdog)(ctx, c)
+			return InProcess(func(c Case[Setup, Step], h *History) error {
+				return execute(build(c.Setup), c, h, now)
+			}, o.Watchdog)(ctx, c)
 		}
 	}
 }
 
-// leaked holds the histories, and through them the subjects, of bubbles that left goroutines behind.
+// leaked holds the subjects of bubbles that left goroutines behind.
 // Were such a subject collected, its finalizer might signal into the dead bubble, which is fatal.
 var leaked sync.Map
 
 // inBubble returns what f does, whatever becomes of the bubble afterwards.
-func inBubble[History any](t *testing.T, h *History, f func() error) error {
+func inBubble[Subject any](t *testing.T, subject *Subject, f func() error) error {
 	returned, ended := make(chan error, 1), make(chan error, 1)
 	go func() {
 		err := errGoexit // the race detector ends a bubble so
 		defer func() {
 			if value := recover(); value != nil {
-				leaked.Store(h, nil)
+				leaked.Store(subject, nil)
 				err = fmt.Errorf("synctest: %v", value)
 				if strings.Contains(err.Error(), "all goroutines in bubble are blocked") {
 					err = &Crash{Clause: NoDeadlock, Why: "never returns: every goroutine is blocked, and no timer is set"}

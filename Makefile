@@ -48,7 +48,7 @@ plots: ## regenerate the tables and figures in plots/
 	go run ./cmd/stormproof sweep -o plots
 	go run ./experiments/hitratio -o plots
 
-peers: ## run the suites on published caches and stores
+peers: ## run the suites on published libraries
 	go -C $(PEERS) test ./...
 
 classify: $(if $(POSTGRES_BIN),,.cache/postgres/bin/initdb) ## find the isolation level of published stores and of a throwaway PostgreSQL
@@ -61,6 +61,7 @@ bench: ## run the benchmarks behind docs/performance.md, for about ten minutes
 	go test -p 1 ./impl/... -run '^$$' -bench . -benchtime 300ms
 	go -C $(PEERS) run ./cachebench -o ../../plots
 	go -C $(PEERS) run ./storebench
+	go -C $(PEERS) test -p 1 ./... -run '^$$' -bench . -benchtime 300ms
 
 notebooks: $(NOTEBOOK_ENV)/bin/jupyter ## install Jupyter with micromamba, mamba or conda, and execute the notebooks
 	$(NBCONVERT) --execute --ExecutePreprocessor.record_timing=False

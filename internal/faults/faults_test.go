@@ -10,6 +10,7 @@ import (
 	"github.com/stormproof/stormproof/props"
 	"github.com/stormproof/stormproof/props/backofftest"
 	"github.com/stormproof/stormproof/props/cachetest"
+	"github.com/stormproof/stormproof/props/idtest"
 	"github.com/stormproof/stormproof/props/stormtest"
 	"github.com/stormproof/stormproof/props/txtest"
 )
@@ -60,3 +61,5 @@ func TestStore(t *testing.T) {
 		return txtest.Check(t, txtest.Serializable, store, options...)
 	})
 }
+
+func TestIDs(t *testing.T) { catches(t, faults.IDFaults, faults.IDs, idtest.Check) }

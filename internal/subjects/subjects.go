@@ -8,6 +8,7 @@ import (
 
 	"github.com/stormproof/stormproof/impl/backoff"
 	"github.com/stormproof/stormproof/impl/cache"
+	"github.com/stormproof/stormproof/impl/idalloc"
 	"github.com/stormproof/stormproof/impl/storm"
 	"github.com/stormproof/stormproof/props/backofftest"
 	"github.com/stormproof/stormproof/props/stormtest"
@@ -48,3 +49,6 @@ func Backoff(p backoff.Policy) backofftest.NewClient {
 func Cache(capacity int) *cache.Cache[string, string] {
 	return must(cache.New[string, string](cache.Options{Capacity: capacity}))
 }
+
+// IDs is our ID allocator.
+func IDs(size int) *idalloc.Allocator { return must(idalloc.New(size)) }

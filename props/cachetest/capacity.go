@@ -30,11 +30,11 @@ func (t *trial) overflow() (culprit *call, why string) {
 	for _, c := range t.calls {
 		var from int64
 		for _, s := range sets[[2]string{c.Key, c.got}] {
-			if c.hit && s.called < c.returned {
-				from = max(from, s.returned)
+			if c.hit && s.Called < c.Returned {
+				from = max(from, s.Returned)
 			}
 		}
-		if 0 < from && from < c.called {
+		if 0 < from && from < c.Called {
 			stays = append(stays, stay{from, c})
 		}
 	}
@@ -42,14 +42,14 @@ func (t *trial) overflow() (culprit *call, why string) {
 
 	present := map[string]*call{} // the hit that is to prove it
 	for _, s := range stays {
-		if old := present[s.hit.Key]; old == nil || old.called < s.hit.called {
+		if old := present[s.hit.Key]; old == nil || old.Called < s.hit.Called {
 			present[s.hit.Key] = s.hit
 		}
 		if len(present) <= t.capacity {
 			continue
 		}
-		if maps.DeleteFunc(present, func(_ string, hit *call) bool { return hit.called < s.from }); len(present) > t.capacity {
-			last := slices.MaxFunc(slices.Collect(maps.Values(present)), func(a, b *call) int { return cmp.Compare(a.called, b.called) })
+		if maps.DeleteFunc(present, func(_ string, hit *call) bool { return hit.Called < s.from }); len(present) > t.capacity {
+			last := slices.MaxFunc(slices.Collect(maps.Values(present)), func(a, b *call) int { return cmp.Compare(a.Called, b.Called) })
 			keys := slices.Sorted(maps.Keys(present))
 			return last, fmt.Sprintf("so it held %d at once: %.60s", len(keys), strings.Join(keys, ", "))
 		}

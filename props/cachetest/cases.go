@@ -9,10 +9,7 @@ import (
 	"github.com/stormproof/stormproof/props/internal/engine"
 )
 
-const (
-	maxCapacity = 1 << 20
-	maxThreads  = 8
-)
+const maxCapacity = 1 << 20
 
 type setup struct {
 	Capacity int64 `json:"capacity"`
@@ -29,8 +26,6 @@ const (
 	sleep  op = "sleep"
 )
 
-// A step on thread 0 runs alone. A run of steps on other threads is a burst: those threads start
-// together, and each takes its own steps in order.
 type step struct {
 	Op       op            `json:"op"`
 	Key      string        `json:"key,omitempty"`
@@ -50,7 +45,7 @@ func concurrent(c cacheCase) bool { return slices.ContainsFunc(c.Steps, step.thr
 func (p profile) validate(c cacheCase) error {
 	var slept time.Duration
 	for i, s := range c.Steps {
-		err := engine.InRange("thread", int64(s.Thread), 0, maxThreads)
+		err := engine.InRange("thread", int64(s.Thread), 0, engine.MaxThreads)
 		switch s.Op {
 		case get, set, del:
 		case setTTL:
@@ -90,7 +85,7 @@ func (p profile) tries(c cacheCase) int {
 	case p.realTime:
 		return 1 + 300/len(c.Steps)
 	case concurrent(c):
-		return 4 + 6000/len(c.Steps) // the tightest races show in about one burst of 200
+		return engine.RaceTries(len(c.Steps))
 	case sleeps:
 		return 4
 	}

@@ -14,13 +14,12 @@ var (
 	expiry    = props.Clause{Name: "expiry", Promise: "an entry misses after the deadline of its last set, and not before"}
 	retains   = props.Clause{Name: "retains", Promise: "an entry stays until it is deleted, expires, or makes room for a new key"}
 	lruOrder  = props.Clause{Name: "lru-order", Promise: "a full cache evicts the least recently used key"}
-	atomicity = props.Clause{Name: "atomic", Promise: "concurrent calls act as if they came one at a time"}
 )
 
 func (p profile) system() engine.System[setup, step, history] {
 	return engine.System[setup, step, history]{
 		Name:     "cache",
-		Clauses:  []props.Clause{engine.NoPanic, engine.NoDeadlock, lastWrite, capacity, retains, expiry, lruOrder, atomicity},
+		Clauses:  []props.Clause{engine.NoPanic, engine.NoDeadlock, lastWrite, capacity, retains, expiry, lruOrder, engine.Atomic},
 		Cases:    5000,
 		Generate: p.generate,
 		Validate: p.validate,
@@ -42,7 +41,7 @@ type trial struct {
 }
 
 func (p profile) judge(c cacheCase, h history, j *engine.Judgement) {
-	t := trial{Judgement: j, concurrent: overlap(h.calls), model: model{
+	t := trial{Judgement: j, concurrent: engine.Overlap(h.calls), model: model{
 		profile: p, history: h, capacity: int(c.Setup.Capacity),
 		anyVictim: j.Waives(lruOrder), lateEviction: j.Waives(capacity),
 	}}
@@ -50,7 +49,7 @@ func (p profile) judge(c cacheCase, h history, j *engine.Judgement) {
 	if j.Waives(expiry) {
 		t.looseDeadline = t.timedKeys()
 	}
-	if t.concurrent && (j.Waives(lastWrite) || !j.Checks(atomicity)) {
+	if t.concurrent && (j.Waives(lastWrite) || !j.Checks(engine.Atomic)) {
 		return
 	}
 	t.noteCoverage()
@@ -91,7 +90,7 @@ func (t *trial) firstOverfull() int64 {
 	for _, c := range t.calls {
 		if c.sets() {
 			if keys[c.Key] = true; len(keys) > t.capacity {
-				return c.called
+				return c.Called
 			}
 		}
 	}
@@ -116,7 +115,7 @@ func (t *trial) blame(clause props.Clause, r *refutation, why func() string) {
 		t.Break(clause, line, why())
 		return
 	}
-	t.Break(atomicity, line, "no order of the overlapping calls explains this")
+	t.Break(engine.Atomic, line, engine.NoOrder)
 	if t.timeline == nil {
 		t.timeline = r.timeline
 	}
@@ -188,6 +187,6 @@ func (t *trial) judgeEviction(strict *refutation) {
 // timeMattered reports whether time can have had a part in what c found.
 func (t *trial) timeMattered(c *call) bool {
 	return slices.ContainsFunc(t.calls, func(earlier *call) bool {
-		return earlier.called < c.called && (earlier.Op == sleep || earlier.Op == setTTL)
+		return earlier.Called < c.Called && (earlier.Op == sleep || earlier.Op == setTTL)
 	})
 }

@@ -113,7 +113,7 @@ func (m *model) mayBeGone(e entry, during *call) bool {
 
 // A cache that evicts late may act on a count that is out of date, even after a delete has made room.
 func (m *model) mayEvictLate(during *call) bool {
-	return m.lateEviction && during.returned > m.overfullFrom
+	return m.lateEviction && during.Returned > m.overfullFrom
 }
 
 // step returns what may be believed after c.

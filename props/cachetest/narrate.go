@@ -12,27 +12,7 @@ import (
 
 func narrate(c cacheCase, h history) []props.Line {
 	account := []props.Line{{Call: fmt.Sprintf("new(capacity %d)", c.Setup.Capacity)}}
-	shown, busyUntil := map[*call]bool{}, int64(0)
-	for stage := engine.Finished; stage <= engine.Crashed; stage++ {
-		for _, call := range h.calls {
-			if shown[call] || call.Stage() != stage {
-				continue
-			}
-			shown[call] = true
-			line := props.Line{Call: call.text()}
-			meanwhile := ""
-			if stage == engine.Finished {
-				if call.called < busyUntil {
-					meanwhile = ", meanwhile"
-				}
-				line.Result, busyUntil = call.result(), max(busyUntil, call.returned)
-			}
-			if call.threaded() {
-				line.Call = fmt.Sprintf("thread %d%s: %s", call.Thread, meanwhile, line.Call)
-			}
-			account = append(account, line)
-		}
-	}
+	account = append(account, engine.Account(h.calls)...)
 	if h.closing {
 		account = append(account, props.Line{Call: "close()"})
 	}
@@ -48,7 +28,7 @@ func word(s string) string {
 	return fmt.Sprintf("%.80q", s)
 }
 
-func (s step) text() string {
+func (s step) Text() string {
 	switch s.Op {
 	case set:
 		return fmt.Sprintf("set(%s, %s)", word(s.Key), word(s.Value))
@@ -62,7 +42,7 @@ func (s step) text() string {
 	return string(s.Op) + "()"
 }
 
-func (c *call) result() string {
+func (c *call) Result() string {
 	switch {
 	case c.Op == length:
 		return strconv.Itoa(c.count)

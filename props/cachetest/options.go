@@ -45,7 +45,7 @@ type profile struct {
 }
 
 func readProfile(o props.Options) (profile, error) {
-	p := profile{minTTL: -forever, maxTTL: forever, realTime: o.RealTime, sequential: slices.Contains(o.Waived, atomicity.Name)}
+	p := profile{minTTL: -forever, maxTTL: forever, realTime: o.RealTime, sequential: slices.Contains(o.Waived, engine.Atomic.Name)}
 	duration := func(into *time.Duration, most time.Duration) func(string) error {
 		return func(text string) (err error) {
 			if *into, err = time.ParseDuration(text); err == nil && (*into <= 0 || *into > most) {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/stormproof/stormproof/props/internal/engine"
 )
 
 // roundTimes are the durations that read best, the best first. A failure that needs only these is
@@ -29,12 +31,24 @@ type edit = func(*cacheCase)
 
 func (p profile) simpler(c cacheCase) iter.Seq[cacheCase] {
 	return func(yield func(cacheCase) bool) {
-		for _, edit := range slices.Concat([]edit{renameKeys, renumberValues}, threadEdits(c), keyEdits(c), p.stepEdits(c)) {
-			candidate := c.Clone()
-			if edit(&candidate); !yield(candidate) {
+		offer := func(edits []edit) bool {
+			for _, edit := range edits {
+				candidate := c.Clone()
+				if edit(&candidate); !yield(candidate) {
+					return false
+				}
+			}
+			return true
+		}
+		if !offer([]edit{renameKeys, renumberValues}) || !offer(keyEdits(c)) {
+			return
+		}
+		for candidate := range engine.FewerThreads(c, func(s *step) *int { return &s.Thread }) {
+			if !yield(candidate) {
 				return
 			}
 		}
+		offer(p.stepEdits(c))
 	}
 }
 
@@ -45,21 +59,6 @@ func eachStep(change func(*step)) edit {
 			change(&c.Steps[i])
 		}
 	}
-}
-
-func threadEdits(c cacheCase) []edit {
-	if !concurrent(c) {
-		return nil
-	}
-	edits := []edit{eachStep(func(s *step) { s.Thread = 0 })}
-	for thread := 2; thread <= maxThreads; thread++ {
-		edits = append(edits, eachStep(func(s *step) {
-			if s.Thread >= thread {
-				s.Thread--
-			}
-		}))
-	}
-	return edits
 }
 
 func keysOf(c cacheCase) (keys []string) {
@@ -100,9 +99,6 @@ func (p profile) stepEdits(c cacheCase) (edits []edit) {
 		change := func(change func(*step)) { edits = append(edits, func(c *cacheCase) { change(&c.Steps[i]) }) }
 		if s.Op == setTTL {
 			change(func(s *step) { s.Op, s.Duration = set, 0 })
-		}
-		if s.threaded() {
-			change(func(s *step) { s.Thread = 0 })
 		}
 		if s.Op == sleep && i > 0 && c.Steps[i-1].Op == sleep {
 			edits = append(edits, func(c *cacheCase) {

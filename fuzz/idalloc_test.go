@@ -1,0 +1,10 @@
+package fuzz_test
+
+import (
+	"testing"
+
+	"github.com/stormproof/stormproof/internal/subjects"
+	"github.com/stormproof/stormproof/props/idtest"
+)
+
+func FuzzIDs(f *testing.F) { idtest.Fuzz(f, subjects.IDs) }

@@ -1,0 +1,94 @@
+package faults
+
+import (
+	"errors"
+	"math/bits"
+	"sync"
+
+	"github.com/stormproof/stormproof/props/idtest"
+)
+
+// IDFaults are the mistakes that [IDs] can make.
+var IDFaults = []Fault{
+	{"stale-hint", "does not move its search back to a released id", []string{"exhaustion", "lowest-first"}},
+	{"next-fit", "searches on from the last id, and wraps round", []string{"lowest-first"}},
+	{"whole-words", "hands out the spare bits of the last word", []string{"exhaustion"}},
+	{"32-bit-mask", "marks an id with a shift of 32 bits", []string{"unique", "release"}},
+	{"double-free", "releases without looking whether the id is in use", []string{"release"}},
+	{"toggles", "flips the bit before it finds that the id was free", []string{"exhaustion", "lowest-first", "release"}},
+	{"no-lower-bound", "checks only that an id is below the size", []string{"no-panic"}},
+	{"finds-then-marks", "finds a free id under one lock, and marks it under a second", []string{"atomic"}},
+	{"checks-then-frees", "checks an id under one lock, and frees it under a second", []string{"atomic"}},
+}
+
+// bitmap searches its words from a hint.
+type bitmap struct {
+	fault      string
+	size, hint int
+	mu         sync.Mutex
+	words      []uint64
+}
+
+// IDs returns the constructor of an ID allocator.
+func IDs(fault string) func(size int) idtest.Allocator {
+	return func(size int) idtest.Allocator {
+		return &bitmap{fault: fault, size: size, words: make([]uint64, (size+63)/64)}
+	}
+}
+
+func (b *bitmap) free(from int) int {
+	for i := from / 64; i < len(b.words); i++ {
+		word := b.words[i]
+		if i == from/64 {
+			word |= 1<<(from%64) - 1
+		}
+		if id := i*64 + bits.TrailingZeros64(^word); ^word != 0 && (id < b.size || b.fault == "whole-words") {
+			return id
+		}
+	}
+	return -1
+}
+
+func (b *bitmap) Allocate() (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	id := b.free(b.hint)
+	if id < 0 && b.fault == "next-fit" {
+		id = b.free(0)
+	}
+	if id < 0 {
+		return 0, errors.New("exhausted")
+	}
+	b.hint = id
+	bit := uint64(1) << (id % 64)
+	switch b.fault {
+	case "finds-then-marks":
+		relock(&b.mu)
+	case "32-bit-mask":
+		bit = uint64(uint32(bit))
+	}
+	b.words[id/64] |= bit
+	return id, nil
+}
+
+func (b *bitmap) Release(id int) error {
+	if id >= b.size || id < 0 && b.fault != "no-lower-bound" {
+		return errors.New("out of range")
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	bit := uint64(1) << (id % 64)
+	if b.words[id/64]&bit == 0 && b.fault != "double-free" {
+		if b.fault == "toggles" {
+			b.words[id/64] ^= bit
+		}
+		return errors.New("not in use")
+	}
+	if b.fault == "checks-then-frees" {
+		relock(&b.mu)
+	}
+	if b.words[id/64] &^= bit; b.fault != "stale-hint" && b.fault != "next-fit" {
+		b.hint = min(b.hint, id)
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package idtest
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/stormproof/stormproof/props"
+	"github.com/stormproof/stormproof/props/internal/engine"
+)
+
+// A call is a step with its result. Repeated allocations stop at the first that fails.
+type call struct {
+	step
+	engine.Stamps
+	ids []int
+	err error
+}
+
+type history struct {
+	calls    []*call
+	closing  bool
+	fakeTime bool
+}
+
+func execute(subject Allocator, c idCase, h *history, clock engine.Clock) error {
+	closeSubject, err := engine.Closer(subject)
+	if err != nil {
+		return err
+	}
+	h.fakeTime = clock == engine.Fake
+	for _, s := range c.Steps {
+		h.calls = append(h.calls, &call{step: s, Stamps: engine.Stamps{OnThread: s.Thread}})
+	}
+	if err := engine.Play(h.calls, func(c *call) {
+		if c.Op == release {
+			c.err = subject.Release(int(c.ID))
+		}
+		for c.err == nil && int64(len(c.ids)) < c.Times {
+			var id int
+			if id, c.err = subject.Allocate(); c.err == nil {
+				c.ids = append(c.ids, id)
+			}
+		}
+	}); err != nil {
+		return err
+	}
+	h.closing = true
+	closeSubject()
+	h.closing = false
+	return nil
+}
+
+func narrate(c idCase, h history) []props.Line {
+	account := append([]props.Line{{Call: fmt.Sprintf("new(size %d)", c.Setup.Size)}}, engine.Account(h.calls)...)
+	if h.closing {
+		account = append(account, props.Line{Call: "close()"})
+	}
+	return account
+}
+
+func (s step) Text() string {
+	switch {
+	case s.Op == release:
+		return fmt.Sprintf("release(%d)", s.ID)
+	case s.Times > 1:
+		return fmt.Sprintf("allocate() %d times", s.Times)
+	}
+	return "allocate()"
+}
+
+func (c *call) Result() string {
+	const shown = 4
+	var words []string
+	for i, id := range c.ids {
+		if i == 0 || i >= len(c.ids)-shown {
+			words = append(words, strconv.Itoa(id))
+		} else if i == 1 {
+			words = append(words, "...")
+		}
+	}
+	if c.err != nil {
+		words = append(words, fmt.Sprintf("fails: %.60q", c.err.Error()))
+	} else if c.Op == release {
+		words = append(words, "ok")
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,133 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+	"sync/atomic"
+
+	"github.com/stormproof/stormproof/props"
+)
+
+// This file is for systems whose cases are calls on one object. A call on thread 0 runs alone. A run
+// of calls on other threads is a burst: those threads start together, and each makes its own in order.
+
+// MaxThreads is the highest thread of a case.
+const MaxThreads = 8
+
+// Stamps is the part of a call that the engine keeps.
+type Stamps struct {
+	Phase
+	OnThread int
+	// The order of calls and returns. Fake time stands still, so it cannot tell.
+	Called, Returned int64
+}
+
+func (s *Stamps) stamps() *Stamps { return s }
+
+// A Call is a pointer to a step and its result, in a struct that embeds [Stamps].
+type Call interface {
+	comparable
+	stamps() *Stamps
+	Text() string
+	Result() string
+}
+
+// Play makes the calls and then, unless one crashed, sorts them into the order in which they were made.
+func Play[C Call](calls []C, do func(C)) error {
+	threads := 1
+	for _, c := range calls {
+		threads = max(threads, c.stamps().OnThread)
+	}
+	var order atomic.Int64
+	err := Together(threads, func(crew *Crew, i int) {
+		inBurst := false
+		for _, c := range calls {
+			s := c.stamps()
+			if s.OnThread != 0 && !inBurst {
+				crew.Start()
+			} else if s.OnThread == 0 && inBurst {
+				crew.Meet()
+			}
+			if inBurst = s.OnThread != 0; max(s.OnThread, 1) == i+1 { // the first also makes those that run alone
+				s.Run(func() {
+					s.Called = order.Add(1)
+					do(c)
+					s.Returned = order.Add(1)
+				})
+			}
+		}
+	})
+	if err == nil {
+		slices.SortFunc(calls, func(a, b C) int { return cmp.Compare(a.stamps().Called, b.stamps().Called) })
+	}
+	return err
+}
+
+// Overlap reports whether any of the played calls ran at once.
+func Overlap[C Call](calls []C) bool {
+	for i := 1; i < len(calls); i++ {
+		if calls[i].stamps().Called < calls[i-1].stamps().Returned {
+			return true
+		}
+	}
+	return false
+}
+
+// Account gives a line for each call that was made. After a crash, the guilty one is last.
+func Account[C Call](calls []C) (account []props.Line) {
+	shown, busyUntil := map[C]bool{}, int64(0)
+	for stage := Finished; stage <= Crashed; stage++ {
+		for _, c := range calls {
+			s := c.stamps()
+			if shown[c] || s.Stage() != stage {
+				continue
+			}
+			shown[c] = true
+			line, meanwhile := props.Line{Call: c.Text()}, ""
+			if stage == Finished {
+				if s.Called < busyUntil {
+					meanwhile = ", meanwhile"
+				}
+				line.Result, busyUntil = c.Result(), max(busyUntil, s.Returned)
+			}
+			if s.OnThread != 0 {
+				line.Call = fmt.Sprintf("thread %d%s: %s", s.OnThread, meanwhile, line.Call)
+			}
+			account = append(account, line)
+		}
+	}
+	return account
+}
+
+// RaceTries is the Tries of a case with bursts. The tightest races show in about one burst of 200.
+func RaceTries(steps int) int { return 4 + 6000/steps }
+
+// FewerThreads offers the case with no threads, with neighbouring ones merged, and with each step alone.
+func FewerThreads[Setup, Step any](c Case[Setup, Step], threadOf func(*Step) *int) iter.Seq[Case[Setup, Step]] {
+	return func(yield func(Case[Setup, Step]) bool) {
+		offer := func(change func(step, thread int) int) bool {
+			candidate, changed := c.Clone(), false
+			for i := range candidate.Steps {
+				thread := threadOf(&candidate.Steps[i])
+				was := *thread
+				*thread = change(i, was)
+				changed = changed || *thread != was
+			}
+			return !changed || yield(candidate)
+		}
+		more := offer(func(int, int) int { return 0 })
+		for merged := 2; more && merged <= MaxThreads; merged++ {
+			more = offer(func(_, thread int) int { return thread - min(1, thread/merged) })
+		}
+		for alone := 0; more && alone < len(c.Steps); alone++ {
+			more = *threadOf(&c.Steps[alone]) == 0 || offer(func(step, thread int) int {
+				if step == alone {
+					return 0
+				}
+				return thread
+			})
+		}
+	}
+}

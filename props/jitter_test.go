@@ -14,7 +14,7 @@ import (
 // On one processor, those yields alone decide how the threads interleave.
 func TestLockFreeCodeUnderForcedInterleavings(t *testing.T) {
 	var sources []string
-	for _, dir := range []string{"cache", "txkv", "internal/table"} {
+	for _, dir := range []string{"bucket", "cache", "txkv", "internal/table"} {
 		files, _ := filepath.Glob("../impl/" + dir + "/*.go")
 		sources = append(sources, files...)
 	}
@@ -36,8 +36,8 @@ func TestLockFreeCodeUnderForcedInterleavings(t *testing.T) {
 	}
 	overlay, _ := json.Marshal(map[string]map[string]string{"Replace": replace})
 	out, err := exec.CommandContext(t.Context(), "go", "test", "-overlay", write("overlay.json", overlay),
-		"-vet=off", "-cpu=1", "-v", "-run=^Test(CacheMeetsContract(WithPeek)?|StoreMeetsContract)$").CombinedOutput()
-	if err != nil || bytes.Count(out, []byte(": pass after")) != 6 {
+		"-vet=off", "-cpu=1", "-v", "-run=^Test(CacheMeetsContract(WithPeek)?|(Store|Bucket)MeetsContract)$").CombinedOutput()
+	if err != nil || bytes.Count(out, []byte(": pass after")) != 7 {
 		t.Errorf("%v\n%s", err, out)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stormproof/stormproof/internal/faults"
 	"github.com/stormproof/stormproof/props"
 	"github.com/stormproof/stormproof/props/backofftest"
+	"github.com/stormproof/stormproof/props/buckettest"
 	"github.com/stormproof/stormproof/props/cachetest"
 	"github.com/stormproof/stormproof/props/idtest"
 	"github.com/stormproof/stormproof/props/stormtest"
@@ -63,3 +64,13 @@ func TestStore(t *testing.T) {
 }
 
 func TestIDs(t *testing.T) { catches(t, faults.IDFaults, faults.IDs, idtest.Check) }
+
+func TestBucket(t *testing.T) { catches(t, faults.BucketFaults, faults.Bucket, buckettest.Check) }
+
+func TestBucketWithoutFIFO(t *testing.T) {
+	buckettest.Run(t, faults.Bucket(faults.None), props.Waive("fifo"), props.Budget(time.Second))
+	report := buckettest.Check(t, faults.Bucket("smallest-first"), props.Waive("fifo"), props.FailFast(), props.Budget(ample))
+	if len(report.Failures) == 0 || report.Failures[0].Clause.Name != "no-starvation" {
+		t.Error(report)
+	}
+}

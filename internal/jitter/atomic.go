@@ -44,8 +44,20 @@ func (p *Pointer[T]) Store(to *T) { yield(); p.v.Store(to) }
 // Swap yields and swaps.
 func (p *Pointer[T]) Swap(to *T) *T { yield(); return p.v.Swap(to) }
 
+// Int64 is an [atomic.Int64].
+type Int64 struct{ v atomic.Int64 }
+
+// Load yields and loads.
+func (i *Int64) Load() int64 { yield(); return i.v.Load() }
+
+// Store yields and stores.
+func (i *Int64) Store(n int64) { yield(); i.v.Store(n) }
+
+// Swap yields and swaps.
+func (i *Int64) Swap(n int64) int64 { yield(); return i.v.Swap(n) }
+
+// CompareAndSwap yields, then compares and swaps.
+func (i *Int64) CompareAndSwap(old, n int64) bool { yield(); return i.v.CompareAndSwap(old, n) }
+
 // Bool does not yield: each use is beside an operation that does.
 type Bool = atomic.Bool
-
-// Int64 does not yield either.
-type Int64 = atomic.Int64

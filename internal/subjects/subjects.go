@@ -7,10 +7,12 @@ import (
 	"time"
 
 	"github.com/stormproof/stormproof/impl/backoff"
+	"github.com/stormproof/stormproof/impl/bucket"
 	"github.com/stormproof/stormproof/impl/cache"
 	"github.com/stormproof/stormproof/impl/idalloc"
 	"github.com/stormproof/stormproof/impl/storm"
 	"github.com/stormproof/stormproof/props/backofftest"
+	"github.com/stormproof/stormproof/props/buckettest"
 	"github.com/stormproof/stormproof/props/stormtest"
 )
 
@@ -52,3 +54,6 @@ func Cache(capacity int) *cache.Cache[string, string] {
 
 // IDs is our ID allocator.
 func IDs(size int) *idalloc.Allocator { return must(idalloc.New(size)) }
+
+// Bucket is our token bucket.
+func Bucket(c buckettest.Config) *bucket.Bucket { return must(bucket.New(bucket.Options(c))) }

@@ -2,10 +2,8 @@ package cachetest
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/stormproof/stormproof/props"
@@ -46,24 +44,10 @@ type profile struct {
 
 func readProfile(o props.Options) (profile, error) {
 	p := profile{minTTL: -forever, maxTTL: forever, realTime: o.RealTime, sequential: slices.Contains(o.Waived, engine.Atomic.Name)}
-	duration := func(into *time.Duration, most time.Duration) func(string) error {
-		return func(text string) (err error) {
-			if *into, err = time.ParseDuration(text); err == nil && (*into <= 0 || *into > most) {
-				err = fmt.Errorf("want more than 0, and at most %v", most)
-			}
-			return err
-		}
-	}
-	flag := func(into *bool) func(string) error {
-		return func(text string) (err error) {
-			*into, err = strconv.ParseBool(text)
-			return err
-		}
-	}
 	err := engine.ReadSettings(o.Settings, map[string]func(string) error{
-		"fixed-ttl": duration(&p.fixedTTL, longestUnit), "coarse-ttl": duration(&p.coarseTTL, longestUnit),
-		"min-ttl": duration(&p.minTTL, longestUnit), "max-ttl": duration(&p.maxTTL, forever),
-		"sliding-ttl": flag(&p.sliding), "drops-writes": flag(&p.dropsWrites),
+		"fixed-ttl": engine.Duration(&p.fixedTTL, longestUnit), "coarse-ttl": engine.Duration(&p.coarseTTL, longestUnit),
+		"min-ttl": engine.Duration(&p.minTTL, longestUnit), "max-ttl": engine.Duration(&p.maxTTL, forever),
+		"sliding-ttl": engine.Flag(&p.sliding), "drops-writes": engine.Flag(&p.dropsWrites),
 	})
 	if step := p.coarseTTL; err == nil && step > 0 {
 		p.minTTL, p.maxTTL = (max(p.minTTL, 1) + step - 1).Truncate(step), p.maxTTL.Truncate(step)

@@ -7,7 +7,6 @@ package txtest
 
 import (
 	"fmt"
-	"strconv"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -68,13 +67,11 @@ func Check[S Store](t *testing.T, level Level, newStore func() S, options ...pro
 func suite[S Store](level Level, newStore func() S) engine.Suite[setup, step, history] {
 	return func(o props.Options) (engine.System[setup, step, history], func(*testing.T) engine.Target[setup, step, history], error) {
 		system := level.system()
-		err := engine.ReadSettings(o.Settings, map[string]func(string) error{"generated-only": func(text string) error {
-			only, err := strconv.ParseBool(text)
-			if only {
-				system.Classics = nil
-			}
-			return err
-		}})
+		var generatedOnly bool
+		err := engine.ReadSettings(o.Settings, map[string]func(string) error{"generated-only": engine.Flag(&generatedOnly)})
+		if generatedOnly {
+			system.Classics = nil
+		}
 		if level < ReadUncommitted || level > Serializable {
 			err = fmt.Errorf("the level is %v; want one of txtest's constants", level)
 		}

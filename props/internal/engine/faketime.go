@@ -35,6 +35,15 @@ func (c Clock) Sleep(d time.Duration) {
 	time.Sleep(d)
 }
 
+// Settle waits until the subject's goroutines have nothing left to do. In real time it can only give them a moment.
+func (c Clock) Settle() {
+	if c == Fake {
+		synctest.Wait()
+	} else {
+		time.Sleep(100 * time.Microsecond)
+	}
+}
+
 // Timed makes targets that run each case in a synctest bubble, unless the options ask for real time.
 //
 // A goroutine that waits for a mutex is not idle to a bubble, so correct code that sleeps under a

@@ -1,0 +1,74 @@
+// Package bucketbench times our token bucket beside golang.org/x/time/rate, and checks that.
+package bucketbench
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/stormproof/stormproof/internal/subjects"
+	"github.com/stormproof/stormproof/props"
+	"github.com/stormproof/stormproof/props/buckettest"
+)
+
+type limiter struct{ *rate.Limiter }
+
+func newLimiter(c buckettest.Config) limiter {
+	return limiter{rate.NewLimiter(rate.Limit(float64(c.Tokens)/c.Per.Seconds()), int(c.Capacity))}
+}
+
+func (l limiter) TryTake(n int64) bool                    { return l.AllowN(time.Now(), int(n)) }
+func (l limiter) Take(ctx context.Context, n int64) error { return l.WaitN(ctx, int(n)) }
+
+// Its rounding is no failure under a tolerance, and does not hide what it gets wrong after a cancellation.
+func TestRate(t *testing.T) {
+	report := buckettest.Check(t, newLimiter, buckettest.StartsFull(), buckettest.Tolerance(time.Millisecond), props.Waive("bounds"))
+	var broken []string
+	for _, failure := range report.Failures {
+		broken = append(broken, failure.Clause.Name)
+	}
+	if t.Log(report); !slices.Equal(slices.Sorted(slices.Values(broken)), []string{"cancel", "fifo"}) {
+		t.Error("want cancel and fifo broken, and nothing else")
+	}
+}
+
+func BenchmarkTryTake(b *testing.B) {
+	var logs, cells float64
+	for _, grants := range []bool{true, false} {
+		c := buckettest.Config{Capacity: 1e9, Initial: 1e9, Tokens: 1e9, Per: time.Second}
+		if !grants {
+			c = buckettest.Config{Capacity: 1, Initial: 1, Tokens: 7, Per: 1000 * time.Hour}
+		}
+		for threads := 1; threads <= 2; threads++ {
+			ours, theirs := subjects.Bucket(c), newLimiter(c)
+			var times [2]float64
+			for i, try := range []func() bool{func() bool { return ours.TryTake(1) }, theirs.Allow} {
+				try()
+				b.Run(fmt.Sprintf("grants=%t/threads=%d/%s", grants, threads, []string{"stormproof", "rate"}[i]), func(b *testing.B) {
+					b.ReportAllocs()
+					var group sync.WaitGroup
+					for range threads {
+						group.Go(func() {
+							for range b.N / threads {
+								if try() != grants {
+									b.Error("the wrong answer")
+									return
+								}
+							}
+						})
+					}
+					group.Wait()
+					times[i] = float64(b.Elapsed()) / float64(b.N)
+				})
+			}
+			logs, cells = logs+math.Log(times[1]/times[0]), cells+1
+		}
+	}
+	fmt.Printf("geometric mean of our lead: %.2fx\n", math.Exp(logs/cells))
+}

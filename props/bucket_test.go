@@ -1,0 +1,125 @@
+package props_test
+
+import (
+	"context"
+	"math"
+	"math/big"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/stormproof/stormproof/impl/bucket"
+	"github.com/stormproof/stormproof/internal/subjects"
+	"github.com/stormproof/stormproof/oracle"
+	"github.com/stormproof/stormproof/props"
+	"github.com/stormproof/stormproof/props/buckettest"
+)
+
+// Ours takes any positive numbers, which is more than the suite gives.
+func TestBucketMatchesOracle(t *testing.T) {
+	anySize := rapid.OneOf(rapid.Int64Range(1, 10), rapid.Int64Min(1), rapid.Just[int64](math.MaxInt64))
+	rapid.Check(t, func(t *rapid.T) {
+		c := buckettest.Config{Capacity: anySize.Draw(t, "capacity"), Tokens: anySize.Draw(t, "tokens"), Per: time.Duration(anySize.Draw(t, "per"))}
+		c.Initial = rapid.Int64Range(0, c.Capacity).Draw(t, "initial")
+		rapid.SyncTest(t, func(t *rapid.T) {
+			ours, start := subjects.Bucket(c), time.Now()
+			model := oracle.Bucket{Level: oracle.Level{
+				Tokens: oracle.Whole(c.Initial), Rate: big.NewRat(c.Tokens, int64(c.Per)), Capacity: oracle.Whole(c.Capacity),
+			}}
+			type waiter struct {
+				ours, model *oracle.Waiter
+				cancel      func()
+			}
+			var waiters []waiter
+			all, cancelAll := context.WithCancel(context.Background())
+			defer cancelAll()
+
+			t.Repeat(map[string]func(*rapid.T){
+				"try": func(t *rapid.T) {
+					n := rapid.Int64Range(-1, c.Capacity).Draw(t, "n")
+					if got, want := ours.TryTake(n), model.TryTake(n); got != want {
+						t.Fatalf("got %t, want %t", got, want)
+					}
+				},
+				"take": func(t *rapid.T) {
+					n := rapid.Int64Range(1, c.Capacity).Draw(t, "n")
+					ctx, cancel := context.WithCancel(all)
+					w := waiter{&oracle.Waiter{N: n}, model.Take(n), cancel}
+					waiters = append(waiters, w)
+					go func() {
+						if ours.Take(ctx, n) == nil {
+							w.ours.Granted, w.ours.At = true, time.Since(start)
+						}
+					}()
+				},
+				"cancel": func(t *rapid.T) {
+					if len(waiters) > 0 {
+						w := waiters[rapid.IntRange(0, len(waiters)-1).Draw(t, "which")]
+						w.cancel()
+						model.Cancel(w.model)
+					}
+				},
+				"put": func(t *rapid.T) {
+					n := rapid.Int64Min(-1).Draw(t, "n")
+					ours.Put(n)
+					model.Put(n)
+				},
+				"sleep": func(t *rapid.T) {
+					time.Sleep(time.Duration(rapid.Int64Range(1, (1<<62-int64(model.At))/4).Draw(t, "ns")))
+					model.Advance(time.Since(start))
+				},
+				"": func(t *rapid.T) {
+					synctest.Wait()
+					for i, w := range waiters {
+						if *w.ours != *w.model {
+							t.Fatalf("waiter %d is %+v, want %+v", i, *w.ours, *w.model)
+						}
+					}
+				},
+			})
+		})
+	})
+}
+
+func TestBucketMeetsContract(t *testing.T) { buckettest.Run(t, subjects.Bucket) }
+
+func TestBucketMeetsContractUnderRapid(t *testing.T) {
+	rapid.Check(t, buckettest.Property(t, subjects.Bucket))
+}
+
+func TestBucketMeetsWeakerContracts(t *testing.T) {
+	for name, options := range map[string][]props.Option{
+		"one at a time": {buckettest.OneAtATime(), buckettest.StartsFull()},
+		"tolerant":      {buckettest.Tolerance(time.Millisecond), props.Waive("fifo")},
+		"real time":     {props.RealTime()},
+	} {
+		t.Run(name, func(t *testing.T) {
+			buckettest.Run(t, subjects.Bucket, append(options, props.Budget(500*time.Millisecond))...)
+		})
+	}
+}
+
+// inTurns has its waiters collect their tokens one at a time, which the contract allows without fifo.
+type inTurns struct {
+	*bucket.Bucket
+	capacity int64
+}
+
+func (b inTurns) Take(ctx context.Context, n int64) error {
+	if n <= 0 || n > min(b.capacity, 100) {
+		return b.Bucket.Take(ctx, n)
+	}
+	for got := range n {
+		if err := b.Bucket.Take(ctx, 1); err != nil {
+			b.Put(got)
+			return err
+		}
+	}
+	return nil
+}
+
+func TestBucketThatServesInTurnsStarvesNobody(t *testing.T) {
+	buckettest.Run(t, func(c buckettest.Config) inTurns { return inTurns{subjects.Bucket(c), c.Capacity} }, props.Waive("fifo"))
+}

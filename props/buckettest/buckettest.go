@@ -1,0 +1,85 @@
+// Package buckettest checks a token bucket against the contract in docs/bucket.md, under fake time.
+//
+// Its clauses are never-early, never-late, fifo, no-starvation, cancel, bounds, atomic, no-panic and
+// no-deadlock. A limiter that promises less waives some, or describes itself with this package's options.
+package buckettest
+
+import (
+	"context"
+	"slices"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/stormproof/stormproof/props"
+	"github.com/stormproof/stormproof/props/internal/engine"
+)
+
+// Config is a bucket that holds up to Capacity tokens, starts with Initial, and gains Tokens every Per.
+type Config struct {
+	Capacity, Initial, Tokens int64
+	Per                       time.Duration
+}
+
+// Bucket is what the suite needs of a subject. It also uses [Taker] and [Putter] if the subject has
+// them, and ends each case with Close() or Close() error if there is one.
+type Bucket interface{ TryTake(n int64) bool }
+
+// Taker is a bucket that can wait for tokens.
+type Taker interface {
+	Take(ctx context.Context, n int64) error
+}
+
+// Putter is a bucket that can be given tokens.
+type Putter interface{ Put(n int64) }
+
+// Tolerance lets each grant come this much early or late, for a limiter that rounds.
+func Tolerance(d time.Duration) props.Option { return props.Set("tolerance", d.String()) }
+
+// OneAtATime describes a limiter that is only ever asked for one token.
+func OneAtATime() props.Option { return props.Set("one-at-a-time", "true") }
+
+// StartsFull describes a limiter whose Initial is always its Capacity.
+func StartsFull() props.Option { return props.Set("starts-full", "true") }
+
+// Run checks the buckets that newBucket makes, and fails t with a reduced case if one is wrong.
+func Run[B Bucket](t *testing.T, newBucket func(Config) B, options ...props.Option) {
+	t.Helper()
+	suite(newBucket).Run(t, options)
+}
+
+// Fuzz is [Run] on cases made from the fuzzer's bytes.
+func Fuzz[B Bucket](f *testing.F, newBucket func(Config) B, options ...props.Option) {
+	f.Helper()
+	suite(newBucket).Fuzz(f, options)
+}
+
+// Property is [Run] as a property for [rapid.Check].
+func Property[B Bucket](t *testing.T, newBucket func(Config) B, options ...props.Option) func(*rapid.T) {
+	t.Helper()
+	return suite(newBucket).Property(t, options)
+}
+
+// Check reports on every clause. It saves nothing, and fails t only over wrong options.
+func Check[B Bucket](t *testing.T, newBucket func(Config) B, options ...props.Option) props.Report {
+	t.Helper()
+	return suite(newBucket).Check(t, options)
+}
+
+// A profile is what the options say about the subject.
+type profile struct {
+	tolerance                          time.Duration
+	oneAtATime, startsFull, sequential bool
+}
+
+func suite[B Bucket](newBucket func(Config) B) engine.Suite[setup, step, history] {
+	return func(o props.Options) (engine.System[setup, step, history], func(*testing.T) engine.Target[setup, step, history], error) {
+		p := profile{sequential: slices.Contains(o.Waived, engine.Atomic.Name)}
+		err := engine.ReadSettings(o.Settings, map[string]func(string) error{
+			"one-at-a-time": engine.Flag(&p.oneAtATime), "starts-full": engine.Flag(&p.startsFull),
+			"tolerance": engine.Duration(&p.tolerance, year),
+		})
+		return p.system(), engine.Timed(func(s setup) Bucket { return newBucket(Config(s)) }, execute, o), err
+	}
+}

@@ -1,0 +1,192 @@
+package buckettest
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+	"slices"
+	"time"
+
+	"github.com/stormproof/stormproof/oracle"
+	"github.com/stormproof/stormproof/props"
+)
+
+const realTimeSlack = time.Second
+
+// A model follows the grants that the subject really made. It keeps the most and the least that the
+// bucket can hold, which differ only under a tolerance or where fifo is waived.
+type model struct {
+	most, least oracle.Level
+	queue       []waiter
+	capacity    int64
+	tolerance   time.Duration
+	anyOrder    bool
+	// suspect is the clause of the last odd call or cancellation. It takes the blame for tokens that
+	// are amiss, until the reducer finds that the case fails without it.
+	suspect *props.Clause
+}
+
+type waiter struct {
+	*call
+	passedBy int64 // tokens granted to those who came later
+	rivals   int   // the most others that have waited beside it
+}
+
+type objection struct {
+	clause props.Clause
+	why    string
+}
+
+func object(clause props.Clause, format string, args ...any) *objection {
+	return &objection{clause, fmt.Sprintf(format, args...)}
+}
+
+func (m model) Equal(other model) bool {
+	return m.most.Tokens.Cmp(other.most.Tokens) == 0 && m.least.Tokens.Cmp(other.least.Tokens) == 0
+}
+
+func (m model) String() string { return m.most.Tokens.RatString() + " tokens" }
+
+func (m *model) amiss(clause props.Clause) props.Clause {
+	if m.suspect != nil {
+		return *m.suspect
+	}
+	return clause
+}
+
+func (m *model) apply(c *call) *objection {
+	endings := c.endings
+	var o *objection
+	switch odd := c.N <= 0 || c.N > m.capacity; {
+	case c.Op == put:
+		m.pass(c.from)
+		m.most, m.least = m.most.Add(oracle.Whole(max(0, c.N))), m.least.Add(oracle.Whole(max(0, c.N)))
+		if c.N <= 0 {
+			m.suspect = &bounds
+		}
+	case c.Op == try && odd:
+		if m.suspect = &bounds; c.granted != (c.N == 0) {
+			o = object(bounds, "want the opposite")
+		}
+	case c.Op == try:
+		o = m.try(c)
+	case c.Op == take && (odd || c.Duration < 0):
+		own := slices.IndexFunc(endings, func(e ending) bool { return e.take == c })
+		if m.suspect = &cancels; odd {
+			m.suspect = &bounds
+		}
+		if own < 0 || (endings[own].err == nil) != (c.N == 0) {
+			return object(*m.suspect, "want %s at once", map[bool]string{true: "success", false: "an error"}[c.N == 0])
+		}
+		endings = slices.Delete(slices.Clone(endings), own, own+1)
+	case c.Op == take:
+		m.pass(c.from)
+		m.queue = append(m.queue, waiter{call: c})
+		m.resize()
+	}
+	for i := 0; i < len(endings) && o == nil; i++ {
+		o = m.end(endings[i])
+	}
+	for i := 0; i < len(m.queue) && o == nil; i++ {
+		w := &m.queue[i]
+		w.rivals = max(w.rivals, len(m.queue))
+		if c.Op == cancel && c.Waiter == w.Waiter || w.Duration > 0 && w.from+w.Duration <= c.to {
+			o = object(cancels, "w%d should have returned", w.Waiter)
+		} else if w.passedBy > 8*m.capacity*int64(w.rivals+1)+20 {
+			o = object(noStarvation, "w%d still waits, and later calls have had %d tokens", w.Waiter, w.passedBy)
+		}
+	}
+	if o == nil && len(m.queue) > 0 && m.nextDue() <= c.to-m.tolerance {
+		o = object(m.amiss(neverLate), "w%d should have been served at %v", m.queue[0].Waiter, m.nextDue())
+	}
+	return o
+}
+
+func (m *model) pass(t time.Duration) { m.most, m.least = m.most.Until(t), m.least.Until(t) }
+
+func (m *model) wanted() *big.Rat {
+	sum := new(big.Rat)
+	for _, w := range m.queue {
+		sum.Add(sum, oracle.Whole(w.N))
+	}
+	return sum
+}
+
+// resize makes room for the tokens that waiters may hold in part, if they are served in turns.
+func (m *model) resize() {
+	if m.anyOrder {
+		m.most.Capacity = new(big.Rat).Add(m.wanted(), oracle.Whole(m.capacity))
+		m.most = m.most.Add(new(big.Rat))
+	}
+}
+
+// nextDue is when some waiter must be served.
+func (m *model) nextDue() time.Duration {
+	if m.anyOrder {
+		return m.least.Due(m.wanted())
+	}
+	return m.least.Due(oracle.Whole(m.queue[0].N))
+}
+
+func (m *model) try(c *call) *objection {
+	if c.granted {
+		return m.grant(c.N, c.from, c.to, len(m.queue))
+	}
+	if due := m.least.Due(oracle.Whole(c.N)); len(m.queue) == 0 && due <= c.from-m.tolerance {
+		return object(m.amiss(neverLate), "want granted: it holds %s", m.least.Until(c.from).Tokens.RatString())
+	}
+	return nil
+}
+
+// grant charges n tokens that were granted between two moments, to a call with so many waiters ahead of it.
+func (m *model) grant(n int64, from, to time.Duration, ahead int) *objection {
+	if ahead > 0 && !m.anyOrder {
+		return object(fifo, "w%d was waiting first", m.queue[0].Waiter)
+	}
+	due := m.most.Due(oracle.Whole(n))
+	if due-m.tolerance > to {
+		return object(m.amiss(neverEarly), "it holds only %s at %v", m.most.Until(to).Tokens.RatString(), to)
+	}
+	m.most = m.most.Until(max(from, min(to, due))).Add(oracle.Whole(-n))
+	m.least = m.least.Until(to).Add(oracle.Whole(-n))
+	for i := range ahead {
+		m.queue[i].passedBy += n
+	}
+	return nil
+}
+
+func (m *model) end(e ending) *objection {
+	i := slices.IndexFunc(m.queue, func(w waiter) bool { return w.call == e.take })
+	w := m.queue[i]
+	var o *objection
+	switch due := m.nextDue(); {
+	case due < e.at-m.tolerance:
+		return object(m.amiss(neverLate), "w%d should have been served at %v", m.queue[0].Waiter, due)
+	case e.err == nil:
+		o = m.grant(w.N, w.from, e.at, i)
+	case e.ctxErr == nil && (w.Duration <= 0 || e.at > w.from || m.finishes(i) < w.from+w.Duration-m.tolerance):
+		return object(m.amiss(neverLate), "w%d had no reason to fail", w.Waiter)
+	case e.ctxErr != nil && !errors.Is(e.err, e.ctxErr):
+		return object(cancels, "want %q", e.ctxErr)
+	default:
+		m.pass(e.at)
+		m.suspect = &cancels
+	}
+	m.queue = slices.Delete(m.queue, i, i+1)
+	m.resize()
+	return o
+}
+
+// finishes is when waiter i will be served at the latest, as things stand.
+func (m *model) finishes(i int) time.Duration {
+	future := oracle.Bucket{Level: m.least}
+	for _, w := range m.queue[:i+1] {
+		future.Queue = append(future.Queue, &oracle.Waiter{N: w.N})
+	}
+	last := future.Queue[i]
+	if future.Advance(longestCase); !last.Granted {
+		return math.MaxInt64
+	}
+	return last.At
+}

@@ -1,4 +1,4 @@
-// Command stormproof simulates retry storms, sweeps backoff parameters and serves a cache.
+// Command stormproof simulates retry storms, sweeps backoff parameters, serves a cache and crawls a site.
 package main
 
 import (
@@ -12,13 +12,13 @@ import (
 func main() {
 	root := &cobra.Command{
 		Use:           "stormproof",
-		Short:         "Simulate retry storms, sweep backoff parameters and serve a cache",
+		Short:         "Simulate retry storms, sweep backoff parameters, serve a cache and crawl a site",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(stormCommand(), sweepCommand(), serveCommand())
+	root.AddCommand(stormCommand(), sweepCommand(), serveCommand(), crawlCommand())
 	program.Main(root.Name(), root.ExecuteContext)
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strconv"
 	"strings"
@@ -22,6 +24,12 @@ func TestScripts(t *testing.T) {
 			text, err := strconv.Unquote(`"` + args[1] + `"`)
 			ts.Check(err)
 			ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o666))
+		},
+		// site serves the folder of that name on loopback, at $SITE.
+		"site": func(ts *testscript.TestScript, _ bool, _ []string) {
+			server := httptest.NewServer(http.FileServer(http.Dir(ts.MkAbs("site"))))
+			ts.Defer(server.Close)
+			ts.Setenv("SITE", server.URL)
 		},
 		// worked SCENARIOS ANSWERS splits the worked cases into two files.
 		"worked": func(ts *testscript.TestScript, _ bool, args []string) {

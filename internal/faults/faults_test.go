@@ -11,6 +11,7 @@ import (
 	"github.com/stormproof/stormproof/props/backofftest"
 	"github.com/stormproof/stormproof/props/buckettest"
 	"github.com/stormproof/stormproof/props/cachetest"
+	"github.com/stormproof/stormproof/props/crawltest"
 	"github.com/stormproof/stormproof/props/idtest"
 	"github.com/stormproof/stormproof/props/stormtest"
 	"github.com/stormproof/stormproof/props/txtest"
@@ -74,3 +75,5 @@ func TestBucketWithoutFIFO(t *testing.T) {
 		t.Error(report)
 	}
 }
+
+func TestCrawler(t *testing.T) { catches(t, faults.CrawlerFaults, faults.Crawler, crawltest.Check) }

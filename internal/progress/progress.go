@@ -20,7 +20,7 @@ type Bar struct {
 	stop chan struct{}
 }
 
-// Start begins a bar that counts up to total.
+// Start begins a bar that counts up to total, or without end if that is -1.
 func Start(label string, total int64) *Bar {
 	b := &Bar{}
 	if term.IsTerminal(int(os.Stderr.Fd())) {

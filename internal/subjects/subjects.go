@@ -9,6 +9,7 @@ import (
 	"github.com/stormproof/stormproof/impl/backoff"
 	"github.com/stormproof/stormproof/impl/bucket"
 	"github.com/stormproof/stormproof/impl/cache"
+	"github.com/stormproof/stormproof/impl/crawler"
 	"github.com/stormproof/stormproof/impl/idalloc"
 	"github.com/stormproof/stormproof/impl/storm"
 	"github.com/stormproof/stormproof/props/backofftest"
@@ -57,3 +58,9 @@ func IDs(size int) *idalloc.Allocator { return must(idalloc.New(size)) }
 
 // Bucket is our token bucket.
 func Bucket(c buckettest.Config) *bucket.Bucket { return must(bucket.New(bucket.Options(c))) }
+
+// Crawler is our crawler.
+func Crawler(ctx context.Context, start string, workers int, links crawler.Links) (urls []string, err error) {
+	_, err = crawler.Crawl(ctx, start, links, crawler.Options{Workers: workers}, func(p crawler.Page) { urls = append(urls, p.URL) })
+	return urls, err
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -60,7 +61,7 @@ func Timed[Subject, Setup, Step, History any](
 			if clock == Fake {
 				history, err := InProcess(func(c Case[Setup, Step], h *History) error {
 					subject := new(Subject)
-					return inBubble(t, subject, func() error {
+					return inBubble(t, subject, h, func() error {
 						*subject = build(c.Setup)
 						return execute(*subject, c, h, Fake)
 					})
@@ -79,13 +80,17 @@ func Timed[Subject, Setup, Step, History any](
 	}
 }
 
+// A Leaker is a history that wants to know if the subject left goroutines blocked.
+type Leaker interface{ NoteLeak() }
+
 // leaked holds the subjects of bubbles that left goroutines behind.
 // Were such a subject collected, its finalizer might signal into the dead bubble, which is fatal.
 var leaked sync.Map
 
 // inBubble returns what f does, whatever becomes of the bubble afterwards.
-func inBubble[Subject any](t *testing.T, subject *Subject, f func() error) error {
+func inBubble[Subject, History any](t *testing.T, subject *Subject, h *History, f func() error) error {
 	returned, ended := make(chan error, 1), make(chan error, 1)
+	var crashed atomic.Bool
 	go func() {
 		err := errGoexit // the race detector ends a bubble so
 		defer func() {
@@ -95,6 +100,9 @@ func inBubble[Subject any](t *testing.T, subject *Subject, f func() error) error
 				if strings.Contains(err.Error(), "all goroutines in bubble are blocked") {
 					err = &Crash{Clause: NoDeadlock, Why: "never returns: every goroutine is blocked, and no timer is set"}
 				} else if strings.Contains(err.Error(), "blocked goroutines remain") {
+					if leaker, ok := any(h).(Leaker); ok && !crashed.Load() {
+						leaker.NoteLeak()
+					}
 					err = nil
 				}
 			}
@@ -102,7 +110,8 @@ func inBubble[Subject any](t *testing.T, subject *Subject, f func() error) error
 		}()
 		synctest.Test(t, func(*testing.T) {
 			if err := Guard(f); err != nil {
-				returned <- err // at once: after a panic, others may wait for its lock for ever
+				crashed.Store(true) // and from now on the history is the caller's
+				returned <- err     // at once: after a panic, others may wait for its lock for ever
 			}
 		})
 		err = nil

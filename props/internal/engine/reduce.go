@@ -56,12 +56,12 @@ func (r *reducer[Setup, Step, History]) accept(candidate Case[Setup, Step]) bool
 		return false
 	}
 	r.tried[text] = true
-	tries := 1
-	if r.patient {
-		tries = r.tries(candidate)
+	var found *evidence[Setup, Step, History]
+	for try := 0; found == nil && !r.stopped && (try == 0 || r.patient && try < r.tries(candidate)); try++ {
+		var err error
+		found, err = r.try(r.ctx, candidate, 1)
+		r.stopped = err != nil || time.Now().After(r.deadline)
 	}
-	found, err := r.try(r.ctx, candidate, tries)
-	r.stopped = err != nil || time.Now().After(r.deadline)
 	if found == nil || r.position(found.clause) > r.position(r.best.clause) {
 		return false
 	}

@@ -1,0 +1,185 @@
+package crawler_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"math"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/stormproof/stormproof/impl/crawler"
+)
+
+func ExampleCrawl() {
+	graph := map[string][]string{"home": {"about", "blog"}, "blog": {"home", "post"}}
+	links := func(_ context.Context, page string) ([]string, error) { return graph[page], nil }
+	if _, err := crawler.Crawl(context.Background(), "home", links, crawler.Options{}, func(p crawler.Page) {
+		fmt.Println(p.Depth, p.URL)
+	}); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// 0 home
+	// 1 about
+	// 1 blog
+	// 2 post
+}
+
+func page(text string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/html")
+		_, _ = io.WriteString(w, text)
+	}
+}
+
+func redirect(to string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Location", to)
+		w.WriteHeader(http.StatusFound)
+	}
+}
+
+// serve answers by the request's exact target.
+func serve(t *testing.T, routes map[string]http.HandlerFunc) string {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if handle := routes[r.RequestURI]; handle != nil {
+			handle(w, r)
+		} else {
+			http.NotFound(w, r)
+		}
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+// crawl returns a line for each page, without the given origin.
+func crawl(t *testing.T, start, origin string, site crawler.SiteOptions, o crawler.Options) (lines []string, summary crawler.Summary) {
+	t.Helper()
+	if site.Rate == 0 {
+		site.Rate = math.Inf(1)
+	}
+	s, err := crawler.NewSite(start, site)
+	if err == nil {
+		summary, err = s.Crawl(t.Context(), o, func(p crawler.Page, r crawler.Reply) {
+			line := fmt.Sprintf("%s %d %s", p.URL, r.Status, r.Location)
+			if p.Err != nil {
+				line += " " + p.Err.Error()
+			} else if r.Truncated {
+				line += " truncated"
+			}
+			lines = append(lines, strings.Join(strings.Fields(strings.ReplaceAll(line, origin, "")), " "))
+		})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return lines, summary
+}
+
+func expect(t *testing.T, got []string, want ...string) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestLinksAreReadAsBrowsersDo(t *testing.T) {
+	elsewhere := serve(t, map[string]http.HandlerFunc{"/": func(http.ResponseWriter, *http.Request) { t.Error("left the origin") }})
+	site := serve(t, map[string]http.HandlerFunc{
+		"/": page(`<a href="x#top"><base href="/dir/"><base href="/no/"><A HREF=' ../y?a=1&amp;b '><area href="\dir\x">
+			<!-- <a href="comment"> --><script>"<a href='script'>"</script><a href="mailto:a@b"><a href="` + elsewhere + `/">
+			<a href="/away"><a href="/latin"><a href="/empty">`),
+		"/dir/x": page(""), "/y?a=1&b": page(""), "/empty": page(""), "/away": redirect(elsewhere + "/"),
+		"/latin": page("<meta charset=iso-8859-1><a href='/caf\xe9'>"), "/caf%C3%A9": page("ok"),
+	})
+	got, _ := crawl(t, site+"#start", site, crawler.SiteOptions{}, crawler.Options{})
+	expect(t, got, "/ 200", "/dir/x 200", "/y?a=1&b 200", "/away 302 "+elsewhere+"/", "/latin 200", "/empty 200", "/caf%C3%A9 200")
+}
+
+func TestHostileReplies(t *testing.T) {
+	var flaky atomic.Int32
+	site := serve(t, map[string]http.HandlerFunc{
+		"/":     page(`<a href=/loop><a href=/slow><a href=/huge><a href=/data><a href=/flaky><a href=/later><a href=/gone>`),
+		"/loop": redirect("/loop"),
+		"/slow": func(w http.ResponseWriter, r *http.Request) {
+			page("<a href=/unseen>")(w, r)
+			w.(http.Flusher).Flush()
+			<-r.Context().Done()
+		},
+		"/huge": func(w http.ResponseWriter, r *http.Request) {
+			for page("<a href=/early>")(w, r); r.Context().Err() == nil; {
+				_, _ = w.Write(make([]byte, 1<<12))
+			}
+		},
+		"/data": func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "image/png")
+			_, _ = io.WriteString(w, "<a href=/unseen>")
+		},
+		"/flaky": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader([]int{503, 429, 200}[flaky.Add(1)-1]) },
+		"/later": func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Retry-After", "86400")
+			w.WriteHeader(http.StatusTooManyRequests)
+		},
+		"/early": page(""),
+	})
+	got, _ := crawl(t, site, site, crawler.SiteOptions{Timeout: 2 * time.Second, MaxBody: 1 << 14}, crawler.Options{})
+	expect(t, got, "/ 200", "/loop 302 /loop more than 10 redirects", "/slow 200 timed out", "/huge 200 truncated", "/data 200",
+		"/flaky 200", "/later 429 429 Too Many Requests", "/gone 404 404 Not Found", "/early 200")
+}
+
+func TestEndlessSiteEndsAtALimit(t *testing.T) {
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		page("<a href=a/><a href=b/>")(w, r)
+	}))
+	defer server.Close()
+	for o, want := range map[crawler.Options]crawler.Summary{{MaxDepth: 3}: {Pages: 15, CutByDepth: true}, {MaxPages: 20}: {Pages: 20, CutByPages: true}} {
+		requests.Store(0)
+		start := time.Now()
+		_, got := crawl(t, server.URL, "", crawler.SiteOptions{Rate: 200}, o)
+		if took := time.Since(start); got != want || int(requests.Load()) != want.Pages+1 || took < time.Duration(want.Pages)*5*time.Millisecond {
+			t.Errorf("%+v: got %+v, with %d requests in %v", o, got, requests.Load(), took)
+		}
+	}
+}
+
+func TestRobotsAndAStartThatRedirects(t *testing.T) {
+	site := serve(t, map[string]http.HandlerFunc{
+		"/robots.txt": redirect("/rules"), "/rules": page("User-agent: *\nDisallow: /private"),
+		"/home": page("<a href=/private/a><a href=/door>"), "/door": redirect("/private/b"),
+	})
+	old := serve(t, map[string]http.HandlerFunc{"/": redirect(site + "/home")})
+	got, _ := crawl(t, old, site, crawler.SiteOptions{}, crawler.Options{})
+	expect(t, got, old+"/ 200 /home", "/private/a 0 disallowed by robots.txt", "/door 302 /private/b disallowed by robots.txt")
+
+	down := serve(t, map[string]http.HandlerFunc{"/robots.txt": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(500) }, "/": page("")})
+	got, _ = crawl(t, down, down, crawler.SiteOptions{}, crawler.Options{})
+	expect(t, got, "/ 0 cannot read robots.txt: 500 Internal Server Error")
+}
+
+func BenchmarkGraphInMemory(b *testing.B) {
+	for _, pages := range []int{100_000, 1_000_000} {
+		b.Run(fmt.Sprint("pages=", pages), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				summary, err := crawler.Crawl(b.Context(), "0", func(_ context.Context, url string) ([]string, error) {
+					n, err := strconv.Atoi(url)
+					return []string{strconv.Itoa((2*n + 1) % pages), strconv.Itoa((2*n + 2) % pages), strconv.Itoa(n / 3)}, err
+				}, crawler.Options{}, func(crawler.Page) {})
+				if err != nil || summary.Pages != pages {
+					b.Fatal(summary, err)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,106 @@
+package faults
+
+import (
+	"context"
+	"sync"
+
+	"github.com/stormproof/stormproof/props/crawltest"
+)
+
+// CrawlerFaults are the mistakes that [Crawler] can make.
+var CrawlerFaults = []Fault{
+	{"workers-never-exit", "does not wake idle workers when the last fetch ends", []string{"terminates"}},
+	{"workers-exit-early", "lets a worker go when the queue is empty, though another is still fetching", []string{"parallel"}},
+	{"returns-early", "returns when the first worker finds the queue empty", []string{"reachable", "no-leak"}},
+	{"start-not-marked", "does not mark the start as visited", []string{"fetch-once"}},
+	{"checks-then-marks", "looks for a link under one lock, and marks it under a second", []string{"fetch-once"}},
+	{"failure-hangs", "does not count a failed fetch as ended", []string{"terminates"}},
+	{"drops-failed-pages", "leaves a failed page out of the result", []string{"reachable"}},
+	{"fetches-under-lock", "holds its lock during a fetch", []string{"parallel"}},
+	{"extra-worker", "starts one worker too many", []string{"bounded"}},
+	{"ignores-context", "fetches with a context of its own", []string{"cancel"}},
+	{"leaves-a-watcher", "starts a goroutine that waits for the context, and never stops it", []string{"no-leak"}},
+}
+
+// pool is workers around a queue.
+type pool struct {
+	fault         string
+	mu            sync.Mutex
+	changed       sync.Cond
+	queue, result []string
+	seen          map[string]bool
+	busy          int
+}
+
+// Crawler returns a crawler.
+func Crawler(fault string) crawltest.Crawler {
+	return func(ctx context.Context, start string, workers int, links crawltest.Links) ([]string, error) {
+		p := &pool{fault: fault, queue: []string{start}, seen: map[string]bool{start: fault != "start-not-marked"}}
+		p.changed.L = &p.mu
+		switch fault {
+		case "extra-worker":
+			workers++
+		case "ignores-context":
+			ctx = context.WithoutCancel(ctx)
+		case "leaves-a-watcher":
+			go func() { <-ctx.Done() }()
+		}
+		ended := make(chan struct{}, workers)
+		for range workers {
+			go func() {
+				p.work(ctx, links)
+				ended <- struct{}{}
+			}()
+		}
+		for range workers {
+			if <-ended; fault == "returns-early" {
+				break
+			}
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		return p.result, nil
+	}
+}
+
+func (p *pool) work(ctx context.Context, links crawltest.Links) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for {
+		for len(p.queue) == 0 && p.busy > 0 && p.fault != "workers-exit-early" && p.fault != "returns-early" {
+			p.changed.Wait()
+		}
+		if len(p.queue) == 0 {
+			return
+		}
+		url := p.queue[0]
+		p.queue, p.busy = p.queue[1:], p.busy+1
+		found, err := p.fetch(ctx, url, links)
+		if err == nil || p.fault != "drops-failed-pages" {
+			p.result = append(p.result, url)
+		}
+		for _, link := range found {
+			if p.seen[link] {
+				continue
+			}
+			if p.fault == "checks-then-marks" {
+				relock(&p.mu)
+			}
+			p.seen[link], p.queue = true, append(p.queue, link)
+		}
+		if err == nil || p.fault != "failure-hangs" {
+			p.busy--
+		}
+		if len(p.queue) > 0 || p.fault != "workers-never-exit" {
+			p.changed.Broadcast()
+		}
+	}
+}
+
+func (p *pool) fetch(ctx context.Context, url string, links crawltest.Links) ([]string, error) {
+	if p.fault != "fetches-under-lock" {
+		p.mu.Unlock()
+		defer p.mu.Lock()
+	}
+	return links(ctx, url)
+}

@@ -1,0 +1,151 @@
+package crawltest
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stormproof/stormproof/oracle"
+	"github.com/stormproof/stormproof/props"
+	"github.com/stormproof/stormproof/props/internal/engine"
+)
+
+var (
+	fetchOnce  = props.Clause{Name: "fetch-once", Promise: "it asks for each URL once"}
+	bounded    = props.Clause{Name: "bounded", Promise: "no more fetches are in flight than there are workers"}
+	terminates = props.Clause{Name: "terminates", Promise: "it returns when there is nothing left to fetch"}
+	reachable  = props.Clause{Name: "reachable", Promise: "it returns exactly the URLs that can be reached, each once"}
+	parallel   = props.Clause{Name: "parallel", Promise: "one slow fetch does not keep every other known page waiting"}
+	noLeak     = props.Clause{Name: "no-leak", Promise: "no goroutine outlives it"}
+	cancels    = props.Clause{Name: "cancel", Promise: "once the context ends, it returns as soon as the fetches in flight do"}
+)
+
+var system = engine.System[setup, step, history]{
+	Name:     "crawler",
+	Clauses:  []props.Clause{engine.NoPanic, engine.NoDeadlock, fetchOnce, bounded, terminates, reachable, parallel, noLeak, cancels},
+	Cases:    3000,
+	Classics: []crawlCase{slowSibling},
+	Generate: generate,
+	Validate: validate,
+	Judge:    judge,
+	Narrate:  narrate,
+	Numbers:  numbers,
+	Simpler:  simpler,
+	Tries:    func(c crawlCase) int { return 1 + int(min(c.Setup.Workers-1, 1))*200/(len(c.Steps)+1) },
+}
+
+// The account has a line for the setup, one for each event, and one for the return.
+func judge(c crawlCase, h history, j *engine.Judgement) {
+	g, fake := graphOf(c), h.clock == engine.Fake
+	cancelled := fake && c.Setup.CancelAt > 0 && (!h.returned || h.returnedAt >= c.Setup.cancelAt())
+	judgeFetches(c.Setup, g, h, j)
+	if fake {
+		j.Checks(engine.NoDeadlock)
+	}
+	switch {
+	case cancelled && j.Checks(cancels):
+		judgeCancel(c.Setup.cancelAt(), h, j)
+	case cancelled:
+	case j.Checks(terminates) && !h.returned:
+		j.Break(terminates, engine.LastLine, fmt.Sprint("nothing has happened for ", idleLimit))
+	case h.returned && j.Checks(reachable):
+		var want []string
+		for _, visit := range oracle.Crawl(urlOf(0), g.links) {
+			want = append(want, visit.URL)
+		}
+		if !slices.Equal(slices.Sorted(slices.Values(h.urls)), slices.Sorted(slices.Values(want))) {
+			j.Break(reachable, engine.LastLine, "want "+names(want))
+		} else if h.err != nil && len(g.failing) == 0 {
+			j.Break(reachable, engine.LastLine, "want no error: no fetch failed")
+		}
+	}
+	if fake && h.returned && j.Checks(noLeak) && h.leaked {
+		j.Break(noLeak, engine.LastLine, "and leaves goroutines blocked")
+	}
+}
+
+func judgeFetches(s setup, g graph, h history, j *engine.Judgement) {
+	j.Checks(fetchOnce)
+	j.Checks(bounded)
+	patience := slow * time.Second / 2
+	if h.clock != engine.Fake {
+		patience = slowInRealTime * 9 / 10
+	}
+	asked, waiting, inFlight := map[string]bool{}, map[string]bool{}, int64(0)
+	for i, e := range h.events {
+		if e.starts {
+			if asked[e.url] {
+				j.Break(fetchOnce, i+1, "for the second time")
+			}
+			if inFlight++; inFlight > s.Workers {
+				j.Break(bounded, i+1, fmt.Sprint(inFlight, " are in flight"))
+			}
+			asked[e.url] = true
+			delete(waiting, e.url)
+			continue
+		}
+		mayRun := s.testsParallel(h.clock) && g.latency[e.url] == slow*time.Second
+		if mayRun && j.Checks(parallel) && inFlight == 1 && len(waiting) > 0 && e.at-h.events[i-1].at >= patience {
+			if later := slices.IndexFunc(h.events[i:], func(later event) bool { return waiting[later.url] }); later >= 0 {
+				j.Break(parallel, i+1, "all this time nothing else was fetched, though it knew of "+names(slices.Sorted(maps.Keys(waiting))))
+			}
+		}
+		inFlight--
+		for _, link := range g.links[e.url] {
+			if e.ok && !asked[link] {
+				waiting[link] = true
+			}
+		}
+	}
+}
+
+func judgeCancel(at time.Duration, h history, j *engine.Judgement) {
+	due, startedBefore := at, map[string]bool{}
+	for _, e := range h.events {
+		if e.starts && e.at <= at {
+			startedBefore[e.url] = true
+		} else if !e.starts && startedBefore[e.url] {
+			due = max(due, e.at)
+		}
+	}
+	if !h.returned || h.returnedAt >= due+time.Second { // a crawler may poll
+		j.Break(cancels, engine.LastLine, fmt.Sprint("want it to return at ", due))
+	}
+}
+
+func name(url string) string { return strings.TrimPrefix(url, "http://site.test") }
+
+func names(urls []string) string {
+	var short []string
+	for _, url := range urls {
+		short = append(short, name(url))
+	}
+	return fmt.Sprintf("[%.200s]", strings.Join(short, " "))
+}
+
+func narrate(c crawlCase, h history) []props.Line {
+	g := graphOf(c)
+	account := []props.Line{{Call: fmt.Sprintf("crawl(/0, workers %d)", c.Setup.Workers)}}
+	if c.Setup.CancelAt > 0 {
+		account[0].Call += fmt.Sprint(", cancelled at ", c.Setup.cancelAt())
+	}
+	for _, e := range h.events {
+		line := props.Line{Call: fmt.Sprint(e.at.Round(time.Millisecond)), Result: name(e.url) + " fails"}
+		if e.starts {
+			line.Result = "fetch " + name(e.url)
+		} else if e.ok {
+			line.Result = name(e.url) + " links to " + names(g.links[e.url])
+		}
+		account = append(account, line)
+	}
+	last := props.Line{Call: "no return"}
+	if h.returned {
+		last = props.Line{Call: fmt.Sprint(h.returnedAt.Round(time.Millisecond)), Result: "returns " + names(h.urls)}
+		if h.err != nil {
+			last.Result += fmt.Sprintf(", %.60q", h.err.Error())
+		}
+	}
+	return append(account, last)
+}

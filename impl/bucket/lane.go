@@ -54,9 +54,11 @@ func (b *Bucket) tryLane(n int64) (granted, decided bool) {
 			next := max(emptyAt, now-b.capacity*int64(b.unitsPerToken)) + n*int64(b.unitsPerToken)
 			if next > now && emptyAt == seen {
 				return false, true
-			} else if next > now {
+			}
+			if next > now {
 				break
-			} else if l.emptyAt.CompareAndSwap(emptyAt, next) {
+			}
+			if l.emptyAt.CompareAndSwap(emptyAt, next) {
 				return true, true
 			}
 		}

@@ -1,13 +1,14 @@
 package crawler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"mime"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -22,24 +23,25 @@ var retries = backoff.RetryOptions{Attempts: 3, MaxRetryAfter: 30 * time.Second}
 // get asks for one address until the answer is not 429 or 5xx. It passes a 2xx to read, and returns
 // the target of a redirect.
 func (s *Site) get(ctx context.Context, at address, read func(*http.Response) error) (status int, next *address, err error) {
-	gaveUp := backoff.Retry(ctx, retries, func(ctx context.Context) error {
+	gaveUp := backoff.Retry(ctx, retries, func(ctx context.Context) (again error) {
 		var header http.Header
-		if status, header, err = s.request(ctx, at, read); err != nil || status < 300 {
-			return nil
+		if status, header, err = s.request(ctx, at, read); status >= 300 {
+			next, err = target(at, status, header)
 		}
-		if target, ok := resolve(at, header.Get("Location")); status < 400 && ok && header.Get("Location") != "" {
-			next = &target
-			return nil
+		if status >= 500 || status == http.StatusTooManyRequests {
+			again = backoff.RetryAfter(err, retryAfter(header.Get("Retry-After")))
 		}
-		if err = fmt.Errorf("%d %s", status, http.StatusText(status)); status < 500 && status != http.StatusTooManyRequests {
-			return nil
-		}
-		return backoff.RetryAfter(err, retryAfter(header.Get("Retry-After")))
+		return again
 	})
-	if err == nil {
-		err = gaveUp
+	return status, next, cmp.Or(err, gaveUp)
+}
+
+// target returns where a reply that is not 2xx redirects to, or else its status as an error.
+func target(at address, status int, header http.Header) (*address, error) {
+	if next, ok := resolve(at, header.Get("Location")); status < 400 && ok && header.Get("Location") != "" {
+		return &next, nil
 	}
-	return status, next, err
+	return nil, fmt.Errorf("%d %s", status, http.StatusText(status))
 }
 
 func retryAfter(value string) time.Duration {
@@ -58,13 +60,9 @@ func (s *Site) request(ctx context.Context, at address, read func(*http.Response
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, s.options.Timeout, errTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, at.origin, nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, at.origin+strayPercent.ReplaceAllStringFunc(at.path, escapeStray), nil)
 	if err != nil {
 		return 0, nil, err
-	}
-	request.URL.Opaque, request.URL.RawQuery, _ = strings.Cut(at.path, "?") // sent as it is: net/url refuses a stray %
-	if strings.HasPrefix(at.path, "//") {
-		request.URL.Opaque = "//" + request.URL.Host + request.URL.Opaque
 	}
 	request.Header.Set("User-Agent", s.options.Agent)
 	response, err := s.transport.RoundTrip(request)
@@ -81,11 +79,22 @@ func (s *Site) request(ctx context.Context, at address, read func(*http.Response
 	return response.StatusCode, response.Header, err
 }
 
+// Browsers let a % pass that begins no escape, and net/url does not.
+var strayPercent = regexp.MustCompile(`%([[:xdigit:]]{2})?`)
+
+func escapeStray(match string) string {
+	if match == "%" {
+		return "%25"
+	}
+	return match
+}
+
 var errTimeout = errors.New("timed out")
 
 func (s *Site) readPage(at address, response *http.Response) (links []string, truncated bool, err error) {
 	contentType := response.Header.Get("Content-Type")
-	if media, _, _ := mime.ParseMediaType(contentType); contentType != "" && media != "text/html" && media != "application/xhtml+xml" {
+	media, _, _ := strings.Cut(contentType, ";")
+	if media = strings.ToLower(strings.TrimSpace(media)); media != "" && media != "text/html" && media != "application/xhtml+xml" {
 		return nil, false, nil
 	}
 	body := &io.LimitedReader{R: response.Body, N: s.options.MaxBody}

@@ -97,12 +97,12 @@ func TestLinksAreReadAsBrowsersDo(t *testing.T) {
 	site := serve(t, map[string]http.HandlerFunc{
 		"/": page(`<a href="x#top"><base href="/dir/"><base href="/no/"><A HREF=' ../y?a=1&amp;b '><area href="\dir\x">
 			<!-- <a href="comment"> --><script>"<a href='script'>"</script><a href="mailto:a@b"><a href="` + elsewhere + `/">
-			<a href="/away"><a href="/latin"><a href="/empty">`),
-		"/dir/x": page(""), "/y?a=1&b": page(""), "/empty": page(""), "/away": redirect(elsewhere + "/"),
+			<a href="/away"><a href="/latin"><a href="/empty"><a href="/100%">`),
+		"/dir/x": page(""), "/y?a=1&b": page(""), "/empty": page(""), "/100%25": page(""), "/away": redirect(elsewhere + "/"),
 		"/latin": page("<meta charset=iso-8859-1><a href='/caf\xe9'>"), "/caf%C3%A9": page("ok"),
 	})
 	got, _ := crawl(t, site+"#start", site, crawler.SiteOptions{}, crawler.Options{})
-	expect(t, got, "/ 200", "/dir/x 200", "/y?a=1&b 200", "/away 302 "+elsewhere+"/", "/latin 200", "/empty 200", "/caf%C3%A9 200")
+	expect(t, got, "/ 200", "/dir/x 200", "/y?a=1&b 200", "/away 302 "+elsewhere+"/", "/latin 200", "/empty 200", "/100% 200", "/caf%C3%A9 200")
 }
 
 func TestHostileReplies(t *testing.T) {

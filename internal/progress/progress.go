@@ -32,7 +32,8 @@ func Start(label string, total int64) *Bar {
 
 func (b *Bar) draw(terminal io.Writer, label string, total int64) {
 	bar := progressbar.NewOptions64(total, progressbar.OptionSetWriter(terminal), progressbar.OptionSetDescription(label),
-		progressbar.OptionShowCount(), progressbar.OptionSetPredictTime(false), progressbar.OptionSetWidth(24))
+		progressbar.OptionShowCount(), progressbar.OptionSetPredictTime(false), progressbar.OptionSetWidth(24),
+		progressbar.OptionSetSpinnerChangeInterval(0)) // or it would spin on a goroutine of its own, past Stop
 	redraw := time.Tick(redrawEvery)
 	for {
 		// A terminal that takes no output is no reason to stop the work.

@@ -41,7 +41,7 @@ func (p profile) generate(c *engine.Choices) bucketCase {
 	case flood:
 		g.flood()
 	case !p.sequential && c.Uniform(0, c.Scaled(1, 3)) > 1:
-		for threads := int(engine.Pick(c, 2, 2, 3)); len(g.steps) < 2*steps; g.add(engine.Pick(c, mix...), 0) {
+		for threads := engine.Pick(c, 2, 2, 3); len(g.steps) < 2*steps; g.add(engine.Pick(c, mix...), 0) {
 			for thread := range threads {
 				g.add(engine.Pick(c, try, try, try, mix[len(mix)-1]), thread+1)
 			}

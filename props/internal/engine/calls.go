@@ -24,12 +24,13 @@ type Stamps struct {
 	Called, Returned int64
 }
 
-func (s *Stamps) stamps() *Stamps { return s }
+// Record returns s, from a struct that embeds it.
+func (s *Stamps) Record() *Stamps { return s }
 
 // A Call is a pointer to a step and its result, in a struct that embeds [Stamps].
 type Call interface {
 	comparable
-	stamps() *Stamps
+	Record() *Stamps
 	Text() string
 	Result() string
 }
@@ -38,13 +39,13 @@ type Call interface {
 func Play[C Call](calls []C, do func(C)) error {
 	threads := 1
 	for _, c := range calls {
-		threads = max(threads, c.stamps().OnThread)
+		threads = max(threads, c.Record().OnThread)
 	}
 	var order atomic.Int64
 	err := Together(threads, func(crew *Crew, i int) {
 		inBurst := false
 		for _, c := range calls {
-			s := c.stamps()
+			s := c.Record()
 			if s.OnThread != 0 && !inBurst {
 				crew.Start()
 			} else if s.OnThread == 0 && inBurst {
@@ -60,7 +61,7 @@ func Play[C Call](calls []C, do func(C)) error {
 		}
 	})
 	if err == nil {
-		slices.SortFunc(calls, func(a, b C) int { return cmp.Compare(a.stamps().Called, b.stamps().Called) })
+		slices.SortFunc(calls, func(a, b C) int { return cmp.Compare(a.Record().Called, b.Record().Called) })
 	}
 	return err
 }
@@ -68,7 +69,7 @@ func Play[C Call](calls []C, do func(C)) error {
 // Overlap reports whether any of the played calls ran at once.
 func Overlap[C Call](calls []C) bool {
 	for i := 1; i < len(calls); i++ {
-		if calls[i].stamps().Called < calls[i-1].stamps().Returned {
+		if calls[i].Record().Called < calls[i-1].Record().Returned {
 			return true
 		}
 	}
@@ -80,7 +81,7 @@ func Account[C Call](calls []C) (account []props.Line) {
 	shown, busyUntil := map[C]bool{}, int64(0)
 	for stage := Finished; stage <= Crashed; stage++ {
 		for _, c := range calls {
-			s := c.stamps()
+			s := c.Record()
 			if shown[c] || s.Stage() != stage {
 				continue
 			}

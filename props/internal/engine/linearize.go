@@ -31,7 +31,7 @@ type State[S any] interface {
 func Linearize[C Call, S State[S]](calls []C, initial S, step func(S, C) (S, bool)) (culprit C, timeline func() string, timedOut bool) {
 	operations := make([]porcupine.Operation, len(calls))
 	for i, c := range calls {
-		operations[i] = porcupine.Operation{ClientId: c.stamps().OnThread, Input: c, Call: c.stamps().Called, Return: c.stamps().Returned}
+		operations[i] = porcupine.Operation{ClientId: c.Record().OnThread, Input: c, Call: c.Record().Called, Return: c.Record().Returned}
 	}
 	model := porcupine.Model{
 		Init: func() any { return initial },
@@ -56,7 +56,7 @@ func Linearize[C Call, S State[S]](calls []C, initial S, step func(S, C) (S, boo
 	}
 	var none C
 	for i, c := range calls {
-		if !slices.Contains(longest, i) && (culprit == none || c.stamps().Returned < culprit.stamps().Returned) {
+		if !slices.Contains(longest, i) && (culprit == none || c.Record().Returned < culprit.Record().Returned) {
 			culprit = c
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/big"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -29,8 +30,9 @@ func TestBucketMatchesOracle(t *testing.T) {
 				Tokens: oracle.Whole(c.Initial), Rate: big.NewRat(c.Tokens, int64(c.Per)), Capacity: oracle.Whole(c.Capacity),
 			}}
 			type waiter struct {
-				ours, model *oracle.Waiter
-				cancel      func()
+				ours   *atomic.Pointer[oracle.Waiter]
+				model  *oracle.Waiter
+				cancel func()
 			}
 			var waiters []waiter
 			all, cancelAll := context.WithCancel(context.Background())
@@ -46,11 +48,12 @@ func TestBucketMatchesOracle(t *testing.T) {
 				"take": func(t *rapid.T) {
 					n := rapid.Int64Range(1, c.Capacity).Draw(t, "n")
 					ctx, cancel := context.WithCancel(all)
-					w := waiter{&oracle.Waiter{N: n}, model.Take(n), cancel}
+					w := waiter{new(atomic.Pointer[oracle.Waiter]), model.Take(n), cancel}
+					w.ours.Store(&oracle.Waiter{N: n})
 					waiters = append(waiters, w)
 					go func() {
 						if ours.Take(ctx, n) == nil {
-							w.ours.Granted, w.ours.At = true, time.Since(start)
+							w.ours.Store(&oracle.Waiter{N: n, Granted: true, At: time.Since(start)})
 						}
 					}()
 				},
@@ -73,8 +76,8 @@ func TestBucketMatchesOracle(t *testing.T) {
 				"": func(t *rapid.T) {
 					synctest.Wait()
 					for i, w := range waiters {
-						if *w.ours != *w.model {
-							t.Fatalf("waiter %d is %+v, want %+v", i, *w.ours, *w.model)
+						if got := w.ours.Load(); *got != *w.model {
+							t.Fatalf("waiter %d is %+v, want %+v", i, *got, *w.model)
 						}
 					}
 				},

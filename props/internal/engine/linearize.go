@@ -26,6 +26,11 @@ type State[S any] interface {
 	Equal(S) bool
 }
 
+// inert keeps keys and values as text: the page puts some descriptions into its tooltips as HTML.
+func inert(description string) string {
+	return strings.ReplaceAll(strings.TrimSpace(description), "<", `\x3c`)
+}
+
 // Linearize looks for an order of the played calls that step accepts, and that respects those which did
 // not overlap. If there is none it returns the first call that cannot be placed, and draws the history.
 func Linearize[C Call, S State[S]](calls []C, initial S, step func(S, C) (S, bool)) (culprit C, timeline func() string, timedOut bool) {
@@ -40,8 +45,8 @@ func Linearize[C Call, S State[S]](calls []C, initial S, step func(S, C) (S, boo
 			return ok, after
 		},
 		Equal:             func(a, b any) bool { return a.(S).Equal(b.(S)) },
-		DescribeOperation: func(c, _ any) string { return strings.TrimSpace(c.(C).Text() + " " + c.(C).Result()) },
-		DescribeState:     func(s any) string { return s.(S).String() },
+		DescribeOperation: func(c, _ any) string { return inert(c.(C).Text() + " " + c.(C).Result()) },
+		DescribeState:     func(s any) string { return inert(s.(S).String()) },
 	}
 	if result := porcupine.CheckOperationsTimeout(model, operations, searchLimit); result != porcupine.Illegal {
 		return culprit, nil, result == porcupine.Unknown

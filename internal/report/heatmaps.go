@@ -13,11 +13,11 @@ import (
 )
 
 func (r results) timeMap() chart.Exhibit {
-	return r.heatMap("time", "Mean time to the last answer, in seconds", " s", "in how many (× for all)",
+	return r.heatMap("time", "Mean time to the last answer, in seconds", " s", "in how many (x for all)",
 		func(c sweep.Cell) float64 { return c.Time.Mean },
 		func(c sweep.Cell) string {
 			if c.Unfinished == len(c.Runs) {
-				return "×"
+				return "x" // gonum garbles all but ASCII in a PDF
 			}
 			return fmt.Sprintf("%d/%d", c.Unfinished, len(c.Runs))
 		})

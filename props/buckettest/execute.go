@@ -32,8 +32,8 @@ type ending struct {
 }
 
 type history struct {
-	calls    []*call
-	closing  bool
+	calls []*call
+	engine.Closing
 	fakeTime bool
 }
 
@@ -79,9 +79,7 @@ func execute(subject Bucket, c bucketCase, h *history, clock engine.Clock) error
 	}
 	stop()
 	clock.Settle()
-	h.closing = true
-	closeSubject()
-	h.closing = false
+	h.Close(closeSubject)
 	return nil
 }
 
@@ -139,10 +137,7 @@ func (s *session) startWaiter(c *call) {
 func narrate(c bucketCase, h history) []props.Line {
 	s := c.Setup
 	account := []props.Line{{Call: fmt.Sprintf("new(capacity %d, initial %d, %d every %v)", s.Capacity, s.Initial, s.Tokens, s.Per)}}
-	if account = append(account, engine.Account(h.calls)...); h.closing {
-		account = append(account, props.Line{Call: "close()"})
-	}
-	return account
+	return h.WithClose(append(account, engine.Account(h.calls)...))
 }
 
 func (s step) Text() string {

@@ -255,3 +255,14 @@ func TestLeakedGoroutineHidesNoVerdict(t *testing.T) {
 		}
 	}
 }
+
+type brittle struct{ cachetest.Cache }
+
+func (brittle) Close() { panic("boom") }
+
+func TestPanicInCloseIsBlamedOnClose(t *testing.T) {
+	report := cachetest.Check(t, func(capacity int) brittle { return brittle{build(func(*variant) {})(capacity)} }, props.FailFast())
+	if !strings.Contains(report.String(), "close()    <- panic: boom") {
+		t.Error(report)
+	}
+}

@@ -18,8 +18,8 @@ type call struct {
 }
 
 type history struct {
-	calls    []*call // in the order they were made or, after a crash, of the steps
-	closing  bool
+	calls []*call // in the order they were made or, after a crash, of the steps
+	engine.Closing
 	realTime bool
 }
 
@@ -55,9 +55,7 @@ func (p profile) execute(subject Cache, c cacheCase, h *history, clock engine.Cl
 	if err := engine.Play(h.calls, s.do); err != nil {
 		return err
 	}
-	h.closing = true
-	closeSubject()
-	h.closing = false
+	h.Close(closeSubject)
 	return nil
 }
 

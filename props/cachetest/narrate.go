@@ -13,10 +13,7 @@ import (
 func narrate(c cacheCase, h history) []props.Line {
 	account := []props.Line{{Call: fmt.Sprintf("new(capacity %d)", c.Setup.Capacity)}}
 	account = append(account, engine.Account(h.calls)...)
-	if h.closing {
-		account = append(account, props.Line{Call: "close()"})
-	}
-	return account
+	return h.WithClose(account)
 }
 
 var plainWord = regexp.MustCompile(`^\w{1,20}$`)

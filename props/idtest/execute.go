@@ -18,8 +18,8 @@ type call struct {
 }
 
 type history struct {
-	calls    []*call
-	closing  bool
+	calls []*call
+	engine.Closing
 	fakeTime bool
 }
 
@@ -45,18 +45,13 @@ func execute(subject Allocator, c idCase, h *history, clock engine.Clock) error 
 	}); err != nil {
 		return err
 	}
-	h.closing = true
-	closeSubject()
-	h.closing = false
+	h.Close(closeSubject)
 	return nil
 }
 
 func narrate(c idCase, h history) []props.Line {
 	account := append([]props.Line{{Call: fmt.Sprintf("new(size %d)", c.Setup.Size)}}, engine.Account(h.calls)...)
-	if h.closing {
-		account = append(account, props.Line{Call: "close()"})
-	}
-	return account
+	return h.WithClose(account)
 }
 
 func (s step) Text() string {

@@ -44,7 +44,7 @@ func (t *transaction) add(s step) *call {
 // A history has first the transaction that loads the store, and last the one that reads it afterwards.
 type history struct {
 	transactions []*transaction
-	closing      bool
+	engine.Closing
 }
 
 // A session is one case under way.
@@ -65,9 +65,7 @@ func execute(store Store, c txCase, h *history) error {
 	if err := s.conduct(transactions, schedule); err != nil {
 		return err
 	}
-	h.closing = true
-	closeStore()
-	h.closing = false
+	h.Close(closeStore)
 	if err := s.setupErr.Load(); err != nil {
 		return *err
 	}

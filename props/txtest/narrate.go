@@ -62,10 +62,7 @@ func narrate(c txCase, h history) []props.Line {
 	if reader.calls[0].Stage() != engine.NotStarted {
 		account = append(account, props.Line{Call: "afterwards, " + reader.findings() + reader.trouble()})
 	}
-	if h.closing {
-		account = append(account, props.Line{Call: "close()"})
-	}
-	return account
+	return h.WithClose(account)
 }
 
 // table gives each transaction a column.

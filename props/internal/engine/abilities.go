@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+
+	"github.com/stormproof/stormproof/props"
 )
 
 // ErrSetup is a subject that cannot be checked as it is, whatever the case.
@@ -38,4 +40,22 @@ func Closer[Subject any](subject Subject) (func(), error) {
 		return func() {}, err
 	}
 	return closer.Close, nil
+}
+
+// Closing is the part of a history that remembers a Close which did not return.
+type Closing struct{ underWay bool }
+
+// Close calls what [Closer] returned.
+func (c *Closing) Close(closeSubject func()) {
+	c.underWay = true
+	closeSubject()
+	c.underWay = false
+}
+
+// WithClose ends an account with the Close, if the subject crashed in that.
+func (c Closing) WithClose(account []props.Line) []props.Line {
+	if c.underWay {
+		return append(account, props.Line{Call: "close()"})
+	}
+	return account
 }

@@ -16,6 +16,7 @@ import (
 var (
 	seeds  = flag.Uint64("seeds", 1, "how many seeds to try each design and each fault with")
 	budget = flag.Duration("budget", time.Second/2, "for each check of a correct design; 0 is the suite's default")
+	plain  = flag.Bool("plain", false, "check the correct designs without props.Interleave")
 )
 
 const ample = time.Minute // on any machine; the first failure ends it
@@ -46,7 +47,14 @@ func TestCorrectDesignsPass(t *testing.T) {
 		for seed := uint64(0); seed < *seeds && s.Name == faults.None; seed++ {
 			t.Run(s.ID(), func(t *testing.T) {
 				t.Parallel()
-				if report := s.Check(t, props.Seed(seed), props.Interleave(), props.Budget(*budget)); report.Verdict() != props.Pass {
+				options := []props.Option{props.Seed(seed)}
+				if *budget > 0 {
+					options = append(options, props.Budget(*budget))
+				}
+				if !*plain {
+					options = append(options, props.Interleave())
+				}
+				if report := s.Check(t, options...); report.Verdict() != props.Pass {
 					t.Error(report)
 				} else {
 					t.Log(report.Extent())

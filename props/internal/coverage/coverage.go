@@ -10,6 +10,8 @@ package coverage
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"time"
 )
 
@@ -33,10 +35,7 @@ const firstInputs = 100
 
 type branch struct {
 	seen bool
-	// A hard branch is one that neither the core nor the first inputs took.
-	hard               bool
-	copies, mostCopies uint8
-	shortest           int32 // of the inputs that took it
+	hard bool // neither the core nor the first inputs took it
 }
 
 // Record notes the branches that run takes, in place of any earlier ones.
@@ -57,7 +56,7 @@ func (f *Filter) Record(run func()) {
 }
 
 // Most counters are zero, and are passed over in blocks, by assembly that has no counters of its own.
-const largeBlock, smallBlock = 512, 32
+const largeBlock, smallBlock, word = 512, 64, 8
 
 var zeros [largeBlock]byte
 
@@ -69,11 +68,18 @@ func (f *Filter) note(counts []byte, offset, block int) {
 		case block == largeBlock:
 			f.note(part, offset+start, smallBlock)
 		default:
-			for i, count := range part {
-				if count != 0 {
-					f.taken = append(f.taken, int32(offset+start+i))
-				}
-			}
+			f.noteBlock(part, offset+start)
+		}
+	}
+}
+
+func (f *Filter) noteBlock(counts []byte, offset int) {
+	var block [smallBlock]byte
+	copy(block[:], counts)
+	for start := 0; start < smallBlock; start += word {
+		for left := binary.LittleEndian.Uint64(block[start:]); left != 0; {
+			i := bits.TrailingZeros64(left) / 8
+			f.taken, left = append(f.taken, int32(offset+start+i)), left&^(0xFF<<(8*i))
 		}
 	}
 }
@@ -85,30 +91,34 @@ func (f *Filter) Learn(run func()) {
 	run()
 }
 
-// Show leaves in the counters what the fuzzer is to see of the latest run, which came of an input of this length.
+// Taken returns the branches of the latest run, in ascending order. They are valid until the next.
+func (f *Filter) Taken() []int32 { return f.taken }
+
+// Slow reports whether the latest run took several times as long as most.
+func (f *Filter) Slow() bool {
+	const slowFactor = 4
+	return f.inputs > firstInputs && f.took > slowFactor*f.typical
+}
+
+// Show leaves in the counters what the fuzzer is to see of the latest run.
 //
 //   - A branch counts as taken once, since how often says more about the length of a case than about the subject.
-//   - That frees a counter's seven higher bits. A hard branch may be the first of several comparisons, so it moves on to
-//     the next bit whenever a shorter input takes it. The fuzzer keeps that one too, and so spends up to eight times as
-//     long behind the branch, on inputs with ever fewer bytes to miss. The longer the branch took to find, the more bits it may use.
 //   - A case that is slow, or costly by its kind, shows only its hard branches. It is worth keeping for no others.
-func (f *Filter) Show(length int, costly bool) {
-	const inputsForACopy, spareBits, slowFactor, medianStep = 500, 7, 4, 16
+func (f *Filter) Show(costly bool) {
+	const medianStep = 16
 	f.inputs++
-	costly = costly || f.inputs > firstInputs && f.took > slowFactor*f.typical
+	costly = costly || f.Slow()
 	if step := max(f.typical/medianStep, time.Microsecond); f.took > f.typical {
 		f.typical += step
 	} else {
 		f.typical = max(0, f.typical-step)
 	}
+
 	shown := f.taken[:0]
 	for _, i := range f.taken {
 		b := &f.branches[i]
 		if !b.seen {
-			*b = branch{seen: true, hard: f.inputs > firstInputs, shortest: int32(length)}
-			b.mostCopies = uint8(min(f.inputs/inputsForACopy, spareBits))
-		} else if !costly && b.copies < b.mostCopies && int32(length) < b.shortest {
-			b.copies, b.shortest = b.copies+1, int32(length)
+			*b = branch{seen: true, hard: f.inputs > firstInputs}
 		}
 		if b.hard || !costly {
 			shown = append(shown, i)
@@ -116,7 +126,7 @@ func (f *Filter) Show(length int, costly bool) {
 	}
 	clear(f.counts)
 	for _, i := range shown {
-		f.counts[i] = 1 << f.branches[i].copies
+		f.counts[i] = 1
 	}
 	f.taken = f.taken[:0]
 }

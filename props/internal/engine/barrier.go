@@ -48,6 +48,9 @@ func (b *Barrier) Insisting() *Barrier {
 // Together runs threads 0 to n-1, which share a barrier, and returns at the first crash or when all are done.
 func Together(n int, thread func(b *Barrier, i int)) error {
 	b := NewBarrier(n)
+	if n == 1 && !schedule.Running() {
+		return Guard(func() error { thread(b, 0); return nil })
+	}
 	done := make(chan error, n)
 	for i := n - 1; i >= 0; i-- { // under a schedule, the first then finds the others at rest
 		go func() {
@@ -125,6 +128,9 @@ func (b *Barrier) spin(everyone int64, wantsCores bool) bool {
 	case b.sideBySide.Load():
 	case wantsCores && rand.IntN(b.wakingOneIn) == 0:
 		rounds = wakingRounds
+		// Go keeps the goroutine that was woken last for the waker's own core, and another core takes it only after a
+		// sleep of some 60 microseconds. An empty goroutine takes that place, so that ours can move at once.
+		go func() {}()
 	default:
 		return false
 	}

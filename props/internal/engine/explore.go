@@ -37,10 +37,7 @@ type exploration[Setup, Step, History any] struct {
 // The left column makes the verdict independent of the machine's speed. Extremes come late so that an
 // overflow after a century does not hide a fault that users will meet tomorrow.
 func (c *Checker[Setup, Step, History]) Explore(ctx context.Context) props.Report {
-	// Cases make much garbage and keep next to nothing, so the collector would run a hundred times a second. It
-	// paces itself by the live heap, and this block, which is never touched, makes that look larger.
-	const ballast = 16 << 20
-	defer runtime.KeepAlive(make([]byte, ballast))
+	defer runtime.KeepAlive(Ballast())
 
 	e := exploration[Setup, Step, History]{Checker: c, ctx: ctx, began: time.Now()}
 	core, extremeCore := c.split(c.system.Core)
@@ -72,6 +69,11 @@ func (c *Checker[Setup, Step, History]) Explore(ctx context.Context) props.Repor
 	c.report.CutShort = !c.finished() && c.report.Cases < c.report.Planned
 	return c.Conclusion()
 }
+
+// Ballast slows the collector for as long as it is kept alive. Cases make much garbage and keep next to nothing, so
+// that would run a hundred times a second. It paces itself by the live heap, and this block, which is never touched,
+// makes that look larger.
+func Ballast() []byte { return make([]byte, 16<<20) }
 
 // Screen runs core cases only until a pass would not be empty. It is for engines that bring their own
 // cases one at a time, and so never see the sum of what was checked.

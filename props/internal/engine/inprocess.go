@@ -89,7 +89,17 @@ func Guard(f func() error) (err error) {
 			err = &Crash{Clause: NoPanic, Why: fmt.Sprint("panic: ", value), Detail: subjectStack()}
 		}
 	}()
+	growStack()
 	return f()
+}
+
+// growStack gives a new goroutine the stack that a case usually needs. Go would otherwise double it two or three
+// times deep inside a call, and each time adjust every frame.
+//
+//go:noinline
+func growStack() {
+	var room [5 << 10]byte
+	runtime.KeepAlive(&room)
 }
 
 // subjectStack lists the frames between a panic and the suite that made the call.

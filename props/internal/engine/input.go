@@ -23,6 +23,9 @@ const (
 
 	// The rest of an input is ignored, so that no case takes long.
 	mostInputSteps, mostInputBytes = 64, 4096
+
+	// So many bytes of choices make a step of nearly any kind.
+	stepChoices = 3
 )
 
 // An input is what is left to read of one.
@@ -162,7 +165,7 @@ func (c *Choices) Number(lo, hi int64) (n int64, given bool) {
 // right byte of a long one, and few, since it gives each a tenth of a second in turn. Their literals are plain
 // letters, so that a test which is not fuzzing gives the subject no stranger keys than Run does.
 func seedInputs(hasSteps bool) (seeds [][]byte) {
-	const setupChoices, stepChoices, mostLiterals, longestLiteral = 6, 3, 3, 5
+	const setupChoices, mostLiterals, longestLiteral = 6, 3, 5
 	random := rand.New(rand.NewPCG(0, 0))
 	record := func(seed []byte, choices, literals int) []byte {
 		for range choices {

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"hash/crc32"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stormproof/stormproof/internal/files"
 	"github.com/stormproof/stormproof/props"
 	"github.com/stormproof/stormproof/props/internal/coverage"
 	"github.com/stormproof/stormproof/props/internal/engine"
@@ -23,6 +25,10 @@ const (
 	inputLimit = 8 * time.Second
 	// coreBudget is how long after its start a worker may still begin a core case. All of that is within one input.
 	coreBudget = 2 * time.Second
+	// The climber has up to a quarter of a worker's time, a turn at a time.
+	climbingOneIn, climbingTurn = 4, 5 * time.Millisecond
+	// A neighbour that takes longer than this has the input to itself, so that no two cases add up to a hang.
+	slowNeighbour = time.Second
 )
 
 // A fuzzTest is a goTest under Fuzz. Plain go test runs only its seeds. With -fuzz, the test's own process
@@ -33,8 +39,11 @@ type fuzzTest[Subject, Setup, Step, History any] struct {
 	worker bool
 	relay  *relay
 
-	started, failed bool
-	costly          bool // the present case has threads, and no scheduler
+	climber *engine.Climber // a worker's
+	began   time.Time
+	climbed time.Duration // since then
+	failed  bool
+	costly  bool // the present case has threads, and no scheduler
 }
 
 func (s suite[Subject, Setup, Step, History]) Fuzz(f *testing.F, subject Subject, options ...props.Option) {
@@ -50,7 +59,9 @@ func (s suite[Subject, Setup, Step, History]) Fuzz(f *testing.F, subject Subject
 	z.refuseDriver(f)
 	z.fatal = z.fail
 	if z.worker {
-		z.filter = coverage.NewFilter()
+		z.filter, z.climber = coverage.NewFilter(), engine.NewClimber()
+		defer z.climber.Stop()
+		defer runtime.KeepAlive(engine.Ballast())
 	}
 	for _, seed := range z.system.Seeds() {
 		f.Add(seed)
@@ -62,6 +73,8 @@ func (s suite[Subject, Setup, Step, History]) Fuzz(f *testing.F, subject Subject
 		f.Fatal(news.Complaint)
 	case news.Unreduced != nil:
 		f.Fatal(z.explain(props.Report{Failures: []props.Failure{*news.Unreduced}, Notes: []string{"fuzzing ended before this case was reduced"}}))
+	case f.Failed() && news.Neighbours != nil:
+		f.Fatal(keepNeighbours(f, news.Neighbours))
 	case news.Refusal != "":
 		z.interleaving.refusal = news.Refusal
 	}
@@ -74,7 +87,7 @@ func (z *fuzzTest[Subject, Setup, Step, History]) run(t *testing.T, data []byte)
 		t.SkipNow()
 	}
 	if z.worker {
-		defer func() { z.filter.Show(len(data), z.costly) }()
+		defer func() { z.filter.Show(z.costly) }()
 		var cancel func()
 		z.limited, cancel = context.WithTimeout(context.Background(), inputLimit)
 		defer cancel()
@@ -82,11 +95,16 @@ func (z *fuzzTest[Subject, Setup, Step, History]) run(t *testing.T, data []byte)
 	if z.failed {
 		t.Skip("an earlier input has failed")
 	}
-	if !z.started { // That needs a T, and only an input has one.
-		z.started = true
+	if z.began.IsZero() { // That needs a T, and only an input has one.
+		z.began = time.Now()
 		z.start(t)
+	} else if z.worker {
+		z.climb(t)
 	}
 	z.conclude(t, z.checkInput(t, data))
+	if z.worker && !z.costly && !z.filter.Slow() {
+		z.climber.Note(data, z.filter.Taken())
+	}
 	if z.interleaving != nil {
 		z.relay.tellRefusal(z.interleaving.refusal)
 	}
@@ -94,15 +112,51 @@ func (z *fuzzTest[Subject, Setup, Step, History]) run(t *testing.T, data []byte)
 
 // start replays the saved cases, and guards against an empty pass. A worker goes on to the rest of the core.
 func (z *fuzzTest[Subject, Setup, Step, History]) start(t *testing.T) {
-	began := time.Now()
 	z.replaySaved(t)
 	z.conclude(t, z.screen(t))
 	if z.worker {
-		left := coreBudget - time.Since(began)
+		left := coreBudget - time.Since(z.began)
 		z.filter.Learn(func() {
 			z.conclude(t, z.check(t, func(c *engine.Checker[Setup, Step, History]) props.Report { return c.Skim(z.limited, left) }))
 		})
 	}
+}
+
+// climb gives the climber a turn. The fuzzer knows nothing of that input, so the relay keeps it until it has passed.
+func (z *fuzzTest[Subject, Setup, Step, History]) climb(t *testing.T) {
+	try := func(neighbour []byte) []int32 {
+		z.relay.noteNeighbour(neighbour)
+		z.conclude(t, z.checkInput(t, neighbour))
+		return z.filter.Taken()
+	}
+	began, took := time.Now(), time.Duration(0)
+	for turn := min(climbingTurn, began.Sub(z.began)/climbingOneIn-z.climbed); took < turn && z.climber.Step(try); {
+		took = time.Since(began)
+	}
+	if took > 0 {
+		z.relay.noteNeighbour(nil)
+	}
+	if z.climbed += took; took > slowNeighbour {
+		t.Skip("too little time is left for this input")
+	}
+}
+
+// keepNeighbours stores inputs of the climber as Go stores its own, and returns what to tell the user.
+func keepNeighbours(f *testing.F, inputs []string) string {
+	var message strings.Builder
+	for _, quoted := range inputs {
+		name := fmt.Sprintf("neighbour-%08x", crc32.ChecksumIEEE([]byte(quoted)))
+		path := filepath.Join("testdata", "fuzz", f.Name(), name)
+		err := os.MkdirAll(filepath.Dir(path), 0o777)
+		if err == nil {
+			err = files.Replace(path, []byte("go test fuzz v1\n[]byte("+quoted+")\n"))
+		}
+		if err != nil {
+			f.Errorf("cannot store the input %s: %v", quoted, err)
+		}
+		fmt.Fprintf(&message, "A worker ended on an input that the suite had made, and not on the one that Go names. To run it again:\ngo test -run=%s/%s\n", f.Name(), name)
+	}
+	return message.String()
 }
 
 func (z *fuzzTest[Subject, Setup, Step, History]) checkInput(t *testing.T, data []byte) props.Report {

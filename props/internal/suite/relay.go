@@ -8,6 +8,8 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -28,24 +30,27 @@ import (
 //	reduces and saves the case
 //	writes "complaint"          ->      stops the fuzzer, as Ctrl-C would, and fails the test
 //
-// A relay without a folder is closed, and does nothing. So it is when there is no fuzzing, and on Windows,
-// where a process cannot interrupt itself.
+// There is no folder when there is no fuzzing. On Windows, where a process cannot interrupt itself, failures do not
+// go through it.
 type relay struct {
 	dir                  string
 	worker               bool
 	claimed, toldRefusal bool // by this worker
+	neighbour            *os.File
 }
 
 const (
 	relayVariable                             = "STORMPROOF_FUZZ_RELAY"
 	unreducedFile, complaintFile, refusalFile = "unreduced", "complaint", "refusal"
+	neighbourFiles                            = "neighbour-*"
 )
 
 // news is what the workers have told.
 type news struct {
-	Unreduced *props.Failure
-	Complaint string
-	Refusal   string // why props.Interleave was left out
+	Unreduced  *props.Failure
+	Complaint  string
+	Refusal    string   // why props.Interleave was left out
+	Neighbours []string // the climber's inputs on which workers ended, quoted
 }
 
 func newRelay(f *testing.F, worker bool) *relay {
@@ -53,7 +58,12 @@ func newRelay(f *testing.F, worker bool) *relay {
 	switch {
 	case worker:
 		r.dir = os.Getenv(relayVariable)
-	case flagValue("test.fuzz") != "" && runtime.GOOS != "windows":
+		var err error
+		if r.neighbour, err = os.CreateTemp(r.dir, neighbourFiles); err != nil {
+			f.Fatal(err)
+		}
+		f.Cleanup(func() { _ = r.neighbour.Close() })
+	case flagValue("test.fuzz") != "":
 		r.dir = f.TempDir()
 		f.Setenv(relayVariable, r.dir)
 	}
@@ -61,7 +71,7 @@ func newRelay(f *testing.F, worker bool) *relay {
 }
 
 // isOpen reports whether this is a worker whose failures go through the relay.
-func (r *relay) isOpen() bool { return r.worker && r.dir != "" }
+func (r *relay) isOpen() bool { return r.worker && r.dir != "" && runtime.GOOS != "windows" }
 
 // noteFailures is an option that claims a failure as soon as it is found.
 func (r *relay) noteFailures(o *engine.Options) {
@@ -94,6 +104,15 @@ func (r *relay) tellRefusal(refusal string) {
 	}
 }
 
+// noteNeighbour keeps the input that is about to run, in case it ends the process. Only the file's first line counts.
+func (r *relay) noteNeighbour(input []byte) {
+	var line []byte
+	if input != nil {
+		line = strconv.AppendQuote(nil, string(input))
+	}
+	_, _ = r.neighbour.WriteAt(append(line, '\n'), 0) // Fuzzing can go on without it.
+}
+
 func (r *relay) read(name string) string {
 	text, _ := os.ReadFile(filepath.Join(r.dir, name)) // Most runs leave no file.
 	return string(text)
@@ -115,6 +134,12 @@ func (r *relay) during(fuzz func()) (told news) {
 	}()
 	_ = json.Unmarshal([]byte(r.read(unreducedFile)), &told.Unreduced) // which stays nil if there is none
 	told.Complaint, told.Refusal = r.read(complaintFile), r.read(refusalFile)
+	names, _ := fs.Glob(os.DirFS(r.dir), neighbourFiles) // The pattern is sound.
+	for _, name := range names {
+		if quoted, _, _ := strings.Cut(r.read(name), "\n"); quoted != "" {
+			told.Neighbours = append(told.Neighbours, quoted)
+		}
+	}
 	return told
 }
 

@@ -33,7 +33,7 @@ type Barrier struct {
 // NewBarrier returns a barrier for n goroutines that the caller starts. It waits for a core to wake only now and
 // then, which is enough for a suite that also has a stress step.
 func NewBarrier(n int) *Barrier {
-	const wakingOneIn = 5
+	const wakingOneIn = 8
 	b := &Barrier{size: int64(n), crowded: n > runtime.GOMAXPROCS(0), wakingOneIn: wakingOneIn}
 	b.wake.L = &b.mu
 	return b

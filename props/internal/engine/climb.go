@@ -55,8 +55,8 @@ const (
 )
 
 // NewClimber returns one that must be stopped.
-func NewClimber() *Climber {
-	c := &Climber{random: rand.New(rand.NewPCG(rand.Uint64(), 0))}
+func NewClimber(seed uint64) *Climber {
+	c := &Climber{random: rand.New(rand.NewPCG(seed, 0))}
 	c.next, c.stop = iter.Pull(c.run)
 	return c
 }

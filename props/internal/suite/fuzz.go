@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"hash/crc32"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -59,7 +60,7 @@ func (s suite[Subject, Setup, Step, History]) Fuzz(f *testing.F, subject Subject
 	z.refuseDriver(f)
 	z.fatal = z.fail
 	if z.worker {
-		z.filter, z.climber = coverage.NewFilter(), engine.NewClimber()
+		z.filter, z.climber = coverage.NewFilter(), engine.NewClimber(rand.Uint64())
 		defer z.climber.Stop()
 		defer runtime.KeepAlive(engine.Ballast())
 	}
@@ -154,7 +155,7 @@ func keepNeighbours(f *testing.F, inputs []string) string {
 		if err != nil {
 			f.Errorf("cannot store the input %s: %v", quoted, err)
 		}
-		fmt.Fprintf(&message, "A worker ended on an input that the suite had made, and not on the one that Go names. To run it again:\ngo test -run=%s/%s\n", f.Name(), name)
+		fmt.Fprintf(&message, "A worker ended during an input that the suite had made, so the one that Go names may pass. To run it again:\ngo test -run=%s/%s\n", f.Name(), name)
 	}
 	return message.String()
 }

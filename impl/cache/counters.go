@@ -4,40 +4,63 @@ import (
 	"math/bits"
 	"runtime"
 	"sync/atomic"
-	"unsafe"
+	_ "unsafe" // for go:linkname
 )
 
-// readCounts counts hits and misses in several stripes, so that cores seldom write to the same cache line.
+// readCounts counts hits and misses apart for each of Go's processors. A count then needs no atomic instruction,
+// which would take a third of a hit's time, and keep the core from fetching the next key's memory meanwhile.
 type readCounts struct {
-	stripes []stripe // a power of two
+	stripes []stripe
+	// shared is for processors that were added after New, and for machines that cannot store 64 bits at once.
+	shared *[outcomes]atomic.Uint64
 }
+
+const (
+	hit = iota
+	miss
+	outcomes
+)
 
 type stripe struct {
-	hits, misses atomic.Uint64
-	_            [cacheLine - 16]byte
+	counts [outcomes]uint64
+	_      [cacheLine - 8*outcomes]byte
 }
+
+// Between these two calls a goroutine has its processor to itself. sync.Pool is built on them, and the runtime
+// promises to keep them for other packages.
+//
+//go:linkname procPin runtime.procPin
+func procPin() (processor int)
+
+//go:linkname procUnpin runtime.procUnpin
+func procUnpin()
 
 func newReadCounts() readCounts {
-	const stripesPerCore, mostCores = 16, 16 // which is 16 kB at most
-	cores := min(runtime.GOMAXPROCS(0), mostCores)
-	return readCounts{make([]stripe, stripesPerCore<<bits.Len(uint(cores-1)))}
-}
-
-// local returns the stripe of the calling goroutine. Go does not tell a goroutine its number or its core, but
-// each has a stack of its own, so the address of a local variable tells them apart.
-func (r *readCounts) local() *stripe {
-	const (
-		smallestStack = 2 << 10
-		spread        = 0x9E3779B97F4A7C15 // 2^64 over the golden ratio
-	)
-	var onStack byte
-	hash := uint64(uintptr(unsafe.Pointer(&onStack))) / smallestStack * spread
-	return &r.stripes[hash>>32&uint64(len(r.stripes)-1)]
-}
-
-func (r *readCounts) sum() (hits, misses uint64) {
-	for i := range r.stripes {
-		hits, misses = hits+r.stripes[i].hits.Load(), misses+r.stripes[i].misses.Load()
+	r := readCounts{shared: new([outcomes]atomic.Uint64)}
+	if bits.UintSize == 64 {
+		r.stripes = make([]stripe, runtime.GOMAXPROCS(0))
 	}
-	return hits, misses
+	return r
+}
+
+// The race detector cannot see that goroutines take turns on a processor.
+//
+//go:norace
+func (r *readCounts) add(outcome int) {
+	processor := procPin()
+	if processor >= len(r.stripes) {
+		procUnpin()
+		r.shared[outcome].Add(1)
+		return
+	}
+	r.stripes[processor].counts[outcome]++
+	procUnpin()
+}
+
+func (r *readCounts) sum(outcome int) uint64 {
+	total := r.shared[outcome].Load()
+	for i := range r.stripes {
+		total += atomic.LoadUint64(&r.stripes[i].counts[outcome])
+	}
+	return total
 }

@@ -124,7 +124,7 @@ func (c *Cache[K, V]) removeExpired(entries []*entry[K, V]) (open bool) {
 	removed := entries[:0]
 	for _, e := range entries {
 		if c.holds(e) {
-			c.release(e.ref.slot())
+			c.vacate(e.ref.slot())
 			removed = append(removed, e)
 		}
 	}

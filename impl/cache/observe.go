@@ -63,9 +63,8 @@ func (c *Cache[K, V]) Stats() Stats {
 	defer c.mu.Unlock()
 	// Under LRU, hits need no counter of their own. Each takes one stamp, and the stamps taken for anything else are counted.
 	others := c.writeStats.stamps + c.lostStamps.Load()
-	hits, misses := c.reads.sum()
 	return Stats{
-		Hits: hits + c.stamps.Load()/stampUnit - others, Misses: misses,
+		Hits: c.reads.sum(hit) + c.stamps.Load()/stampUnit - others, Misses: c.reads.sum(miss),
 		Evictions: c.writeStats.evictions, Expirations: c.writeStats.expirations, Loads: c.writeStats.loads,
 	}
 }

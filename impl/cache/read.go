@@ -69,7 +69,7 @@ func (c *Cache[K, V]) readLRU(key K, use bool) (value V, found bool) {
 	}
 	c.awaitClear()
 	if use {
-		c.reads.local().misses.Add(1)
+		c.reads.add(miss)
 	}
 	return value, false
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync/atomic"
 
+	"github.com/stormproof/stormproof/impl/internal/release"
 	"github.com/stormproof/stormproof/impl/internal/table"
 )
 
@@ -76,15 +77,15 @@ func (c *Cache[K, V]) readSieve(key K, use bool) (value V, found bool) {
 	} else if atomic.LoadUint32(&e.visited) == 0 || c.expired(e) {
 		c.mu.Lock()
 		if e = c.live(h, key); e != nil && use {
-			atomic.StoreUint32(&e.visited, 1)
+			release.Uint32(&e.visited, 1)
 		}
 		c.mu.Unlock()
 	}
 	switch {
 	case e == nil && use:
-		c.reads.local().misses.Add(1)
+		c.reads.add(miss)
 	case use:
-		c.reads.local().hits.Add(1)
+		c.reads.add(hit)
 	}
 	if e == nil {
 		return value, false
@@ -104,7 +105,7 @@ func (c *Cache[K, V]) evictSieve(t *shard[K, V], h table.Hash, e *entry[K, V]) *
 		if atomic.LoadUint32(&passed.visited) == 0 {
 			break
 		}
-		atomic.StoreUint32(&passed.visited, 0)
+		release.Uint32(&passed.visited, 0)
 	}
 	slot := s.hand
 	s.remove(slot)

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/stormproof/stormproof/impl/internal/release"
 	"github.com/stormproof/stormproof/impl/internal/table"
 )
 
@@ -38,7 +39,7 @@ func (c *Cache[K, V]) Clear() {
 		earlier := len(gone)
 		gone = slices.AppendSeq(gone, c.shards[i].Load().All)
 		for _, e := range gone[earlier:] {
-			c.release(e.ref.slot())
+			c.vacate(e.ref.slot())
 		}
 	}
 	c.clearing.Store(false)
@@ -69,7 +70,7 @@ func (c *Cache[K, V]) remove(key K, cause Cause) {
 	c.supersedeLoad(key)
 	_, e := c.shards[c.shardOf(h.Position)].Load().Find(h, key)
 	if e != nil {
-		c.release(e.ref.slot())
+		c.vacate(e.ref.slot())
 	}
 	c.unlockAndNotify(e, cause)
 }
@@ -85,15 +86,16 @@ func (c *Cache[K, V]) store(h table.Hash, e *entry[K, V]) (*entry[K, V], Cause) 
 	shard := c.shardOf(h.Position)
 	t := c.shards[shard].Load()
 	if cell, old := t.Find(h, e.key); old != nil {
+		e.key = old.key // If it points at bytes, those are likelier to be in the processor's cache.
 		if c.sieve != nil {
 			e.ref, e.visited = old.ref, 1
-			cell.Store(e)
+			release.Pointer(cell, e)
 			return old, Replaced
 		}
 		slot := old.ref.slot()
 		state := c.states.of(slot)
 		e.ref = newSlotRef(slot, state.Load(), uncommitted)
-		cell.Store(e)
+		release.Pointer(cell, e)
 		c.commit(e.ref, state)
 		return old, Replaced
 	}
@@ -171,9 +173,9 @@ func (c *Cache[K, V]) unlink(p table.Place) *entry[K, V] {
 	return c.shards[shard].Load().Unlink(p)
 }
 
-// release removes a slot's entry and frees the slot. It leaves the state alone, so a hit that is
+// vacate removes a slot's entry and frees the slot. It leaves the state alone, so a hit that is
 // under way succeeds, and counts as having come before the removal.
-func (c *Cache[K, V]) release(slot uint32) {
+func (c *Cache[K, V]) vacate(slot uint32) {
 	c.unlink(*c.slots.place(slot))
 	c.slots.free(slot)
 	if c.sieve != nil {

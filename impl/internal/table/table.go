@@ -1,4 +1,7 @@
 // Package table is a hash table of pointers, for any number of readers, who take no lock, and one writer.
+//
+// The writer makes release stores, so its change is sure to be seen only once it has unlocked its mutex, or made any
+// other atomic write.
 package table
 
 import (
@@ -6,6 +9,8 @@ import (
 	"math/bits"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/stormproof/stormproof/impl/internal/release"
 )
 
 const (
@@ -108,25 +113,26 @@ func (t *Table[K, E]) Link(h Hash, e *E) Place {
 		control := g.control.Load()
 		if vacant := ^control & topBitOfCells; vacant != 0 {
 			cell := uint32(bits.TrailingZeros64(vacant) / 8)
-			g.control.Store(control | uint64(h.tag)<<(cell*8%64)) // the %64 only spares the compiler a check
-			g.cells[cell].Store(e)
+			release.Uint64(&g.control, control|uint64(h.tag)<<(cell*8%64)) // the %64 only spares the compiler a check
+			release.Pointer(&g.cells[cell], e)
 			return Place{h.Position, i*indexStride + cell}
 		}
 		if control < overflowFull { // a count that has reached 255 is no longer exact, so it stays there
-			g.control.Store(control + overflowUnit)
+			release.Uint64(&g.control, control+overflowUnit)
 		}
 	}
 }
 
 // Unlink removes the entry at p, and returns it.
 func (t *Table[K, E]) Unlink(p Place) *E {
-	e := t.cell(p).Swap(nil)
+	e := t.At(p)
+	release.Pointer(t.cell(p), nil)
 	g := &t.groups[p.group()]
-	g.control.Store(g.control.Load() &^ (0xFF << p.tagShift()))
+	release.Uint64(&g.control, g.control.Load()&^(0xFF<<p.tagShift()))
 	mask := uint32(len(t.groups) - 1)
 	for i := p.Position & mask; i != p.group(); i = (i + 1) & mask {
 		if control := t.groups[i].control.Load(); control < overflowFull {
-			t.groups[i].control.Store(control - overflowUnit)
+			release.Uint64(&t.groups[i].control, control-overflowUnit)
 		}
 	}
 	return e

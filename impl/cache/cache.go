@@ -2,7 +2,7 @@
 //
 // It always evicts the entry that its policy names in the whole cache, never drops a write, and never
 // returns an entry past its deadline. Concurrent calls are linearizable. docs/cache.md has the
-// design. The protocols between readers and the writer are in slot.go for LRU, and in sieve.go.
+// design. The protocols between readers and the writer are in readlog.go for LRU, and in sieve.go.
 package cache
 
 import (
@@ -41,12 +41,12 @@ type Options struct {
 	SweepEvery time.Duration
 }
 
-// An entry never changes once readers can see it, apart from its visited bit. A Set of the same key makes a new one.
+// Under LRU the writer changes entries in place, so one that is still in the cache may be read only under the lock.
 type entry[K comparable, V any] struct {
 	key      K // first, as the table requires
 	value    V
 	deadline int64
-	ref      slotRef
+	slot     uint32
 	visited  uint32 // for SIEVE; atomic once readers can see the entry
 }
 
@@ -57,29 +57,27 @@ type Cache[K comparable, V any] struct {
 	// These fields do not change after New,
 	hasher   table.Hasher[K]
 	shards   []atomic.Pointer[shard[K, V]]
-	states   slotStates // the same as recency.states
-	sieve    *sieve     // nil under LRU, which has recency and stamps in its place
-	reads    readCounts
+	log      *readLog   // nil under SIEVE
+	reads    readCounts // for SIEVE
 	epoch    time.Time
 	clearing atomic.Bool // apart from this, which is set during a Clear
 	_        [cacheLine]byte
 
-	// Readers write these.
-	stamps     atomic.Uint64 // the last stamp given out
-	lostStamps atomic.Uint64 // how many stamps readers took without making a hit
-	_          [cacheLine]byte
-
 	// These belong to the writer, which is whoever holds mu.
 	mu         sync.Mutex
-	recency    recency
+	order      order
 	slots      slotAllocator
 	shardLens  []int32      // the number of entries in each shard
 	emptyShard *shard[K, V] // stands in for every shard that has never had an entry
-	writeStats writeStats
+	stats      Stats        // without the reads of SIEVE
 	janitor    janitor
 	loads      map[K]*load[V]
 	onEvict    func(K, V, Cause)
 }
+
+// Generic code is compiled in the package that uses it, and Go inlines there only those functions of our internal
+// packages that it has had to inline here. This makes it do so, and saves several calls in each operation.
+var _ = New[string, int]
 
 // New returns an empty cache.
 func New[K comparable, V any](o Options) (*Cache[K, V], error) {
@@ -97,17 +95,16 @@ func New[K comparable, V any](o Options) (*Cache[K, V], error) {
 		hasher:     table.NewHasher[K](),
 		shards:     make([]atomic.Pointer[shard[K, V]], shards),
 		epoch:      time.Now(),
-		reads:      newReadCounts(),
+		order:      order{oldest: noSlot, newest: noSlot, hand: noSlot},
 		slots:      slotAllocator{capacity: o.Capacity},
 		shardLens:  make([]int32, shards),
 		emptyShard: table.New[K, entry[K, V]](),
 		janitor:    janitor{every: cmp.Or(o.SweepEvery, defaultSweepEvery), soonest: never, due: never},
 	}
 	if o.Policy == SIEVE {
-		c.sieve = newSieve()
+		c.reads = newReadCounts()
 	} else {
-		c.recency = newRecency(o.Capacity)
-		c.states = c.recency.states
+		c.log = new(readLog)
 	}
 	for i := range c.shards {
 		c.shards[i].Store(c.emptyShard)
@@ -144,16 +141,16 @@ func (c *Cache[K, V]) Len() int {
 // call the cache. Each key comes at most once, and exactly once if it stays in the cache throughout.
 func (c *Cache[K, V]) All() iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {
-		var entries []*entry[K, V]
+		var entries []entry[K, V]
 		for i := range c.shards {
 			entries = entries[:0]
 			c.mu.Lock()
 			for e := range c.shards[i].Load().All {
-				entries = append(entries, e)
+				entries = append(entries, *e)
 			}
 			c.mu.Unlock()
 			for _, e := range entries {
-				if !c.expired(e) && !yield(e.key, e.value) {
+				if !c.expired(&e) && !yield(e.key, e.value) {
 					return
 				}
 			}

@@ -2,18 +2,17 @@ package cache
 
 import (
 	"runtime"
-	"slices"
 	"time"
 	"weak"
 )
 
 const (
-	// batchSize is how many entries a sweep removes in one hold of the lock.
+	// batchSize is how many slots a sweep looks at in one hold of the lock.
 	batchSize = 64
-	// A sweep sleeps briefly each time it has looked at or removed so many entries. If it only yielded,
+	// A sweep sleeps briefly each time it has looked at so many slots. If it only yielded,
 	// the kernel could leave it on a caller's core for a whole time slice.
-	entriesPerPause = 1024
-	pause           = 100 * time.Microsecond
+	slotsPerPause = 1024
+	pause         = 100 * time.Microsecond
 	// The timer of a cache that was dropped without Close lives until it fires, so it is never set far ahead.
 	longestSleep = 24 * time.Hour
 )
@@ -65,7 +64,7 @@ func (c *Cache[K, V]) expectExpiry(deadline int64) {
 	})
 }
 
-// sweep looks for expired entries without the lock, as a reader would, and takes it only to remove them.
+// sweep removes the expired entries. Each stays in its slot, so none is overlooked while the lock is let go.
 func (c *Cache[K, V]) sweep() {
 	j, now := &c.janitor, c.now()
 	c.mu.Lock()
@@ -76,69 +75,44 @@ func (c *Cache[K, V]) sweep() {
 		return
 	}
 	j.sweeping, j.soonest = true, never
+	slots := c.slots.everUsed
 	c.mu.Unlock()
 
-	soonest := int64(never)
-	var expired []*entry[K, V]
-	sincePause := 0
-	pauseIfDue := func() {
-		if sincePause >= entriesPerPause {
+	for first := 0; first < slots && c.sweepBatch(first, min(first+batchSize, slots), now); first += batchSize {
+		if (first+batchSize)%slotsPerPause == 0 {
 			time.Sleep(pause)
-			sincePause = 0
 		}
-	}
-	for i := range c.shards {
-		pauseIfDue()
-		expired = expired[:0]
-		for e := range c.shards[i].Load().All {
-			sincePause++
-			if e.deadline <= now {
-				expired = append(expired, e)
-			} else {
-				soonest = min(soonest, e.deadline)
-			}
-		}
-		for batch := range slices.Chunk(expired, batchSize) {
-			if !c.removeExpired(batch) {
-				return
-			}
-			sincePause += len(batch)
-			pauseIfDue()
-			runtime.Gosched() // lets in a writer that was waiting
-		}
+		runtime.Gosched() // lets in a caller that was waiting
 	}
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	j.sweeping = false
-	c.expectExpiry(soonest)
+	c.expectExpiry(never)
 }
 
-// removeExpired removes those of the entries that are still in the cache, unless it is closed.
-func (c *Cache[K, V]) removeExpired(entries []*entry[K, V]) (open bool) {
-	c.mu.Lock()
-	if c.janitor.closed {
-		c.mu.Unlock()
-		return false
-	}
-	removed := entries[:0]
-	for _, e := range entries {
-		if c.holds(e) {
-			c.vacate(e.ref.slot())
+// sweepBatch removes the entries in some slots that had expired by now, unless the cache is closed.
+func (c *Cache[K, V]) sweepBatch(first, end int, now int64) (open bool) {
+	var batch [batchSize]*entry[K, V]
+	removed := batch[:0]
+	c.lock()
+	j, callback := &c.janitor, c.onEvict
+	open = !j.closed
+	for slot := uint32(first); open && slot < uint32(end); slot++ {
+		if c.slots.place(slot).IsNowhere() {
+			continue
+		}
+		if e := c.occupant(slot); e.deadline > now {
+			j.soonest = min(j.soonest, e.deadline)
+		} else {
+			c.vacate(slot)
 			removed = append(removed, e)
 		}
 	}
-	c.writeStats.expirations += uint64(len(removed))
-	callback := c.onEvict
-	c.mu.Unlock()
+	c.stats.Expirations += uint64(len(removed))
+	c.unlock()
 	for i := 0; callback != nil && i < len(removed); i++ {
 		callback(removed[i].key, removed[i].value, Expired)
 	}
-	return true
-}
-
-// holds reports whether e is still in the cache. It needs the lock.
-func (c *Cache[K, V]) holds(e *entry[K, V]) bool {
-	p := *c.slots.place(e.ref.slot())
-	return c.shards[c.shardOf(p.Position)].Load().Holds(p, e)
+	return open
 }

@@ -82,22 +82,21 @@ func (c *Cache[K, V]) joinLoad(key K) (l *load[V], first bool) {
 	if same := key; same == key { // a NaN could never be deleted from the map
 		c.loads[key] = l
 	}
-	c.writeStats.loads++
+	c.stats.Loads++
 	return l, true
 }
 
 func (c *Cache[K, V]) finishLoad(key K, ttl time.Duration, l *load[V]) {
-	var gone *entry[K, V]
-	var cause Cause
-	c.mu.Lock()
+	var gone departure[K, V]
+	c.lock()
 	if c.loads[key] == l {
 		delete(c.loads, key)
 		if l.shared && l.err == nil && ttl > 0 {
-			gone, cause = c.store(c.hasher.Of(key), &entry[K, V]{key: key, value: l.value, deadline: c.after(ttl)})
+			c.store(c.hasher.Of(key), key, l.value, c.after(ttl), &gone)
 		}
 	}
 	close(l.done)
-	c.unlockAndNotify(gone, cause)
+	c.unlockAndNotify(&gone)
 }
 
 // supersedeLoad keeps a load that is under way from storing its value over a newer write. It needs the lock.

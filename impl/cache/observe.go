@@ -30,12 +30,25 @@ func (c *Cache[K, V]) OnEvict(callback func(key K, value V, cause Cause)) {
 	c.onEvict = callback
 }
 
-// unlockAndNotify ends a write that removed an entry, or none if gone is nil.
-func (c *Cache[K, V]) unlockAndNotify(gone *entry[K, V], cause Cause) {
+// A departure is what the callback is to be told of a write. It is empty if no entry left, or there is no callback.
+type departure[K comparable, V any] struct {
+	entry entry[K, V]
+	cause Cause
+}
+
+// depart needs the lock.
+func (c *Cache[K, V]) depart(d *departure[K, V], e *entry[K, V], cause Cause) {
+	if c.onEvict != nil {
+		d.entry, d.cause = *e, cause
+	}
+}
+
+// unlockAndNotify ends a write.
+func (c *Cache[K, V]) unlockAndNotify(d *departure[K, V]) {
 	callback := c.onEvict
-	c.mu.Unlock()
-	if callback != nil && gone != nil {
-		c.notify(callback, gone, cause)
+	c.unlock()
+	if d.cause != 0 {
+		c.notify(callback, &d.entry, d.cause)
 	}
 }
 
@@ -55,16 +68,13 @@ type Stats struct {
 	Loads       uint64 `json:"loads"`       // calls of a loader
 }
 
-type writeStats struct{ stamps, evictions, expirations, loads uint64 }
-
-// Stats returns the counts. A Get that is under way may show as a hit before it turns out a miss.
+// Stats returns the counts.
 func (c *Cache[K, V]) Stats() Stats {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	// Under LRU, hits need no counter of their own. Each takes one stamp, and the stamps taken for anything else are counted.
-	others := c.writeStats.stamps + c.lostStamps.Load()
-	return Stats{
-		Hits: c.reads.sum(hit) + c.stamps.Load()/stampUnit - others, Misses: c.reads.sum(miss),
-		Evictions: c.writeStats.evictions, Expirations: c.writeStats.expirations, Loads: c.writeStats.loads,
+	c.lock()
+	defer c.unlock()
+	stats := c.stats
+	if c.log == nil {
+		stats.Hits, stats.Misses = c.reads.sum(hit), c.reads.sum(miss)
 	}
+	return stats
 }

@@ -1,11 +1,9 @@
 package cache
 
 import (
-	"math"
 	"sync/atomic"
 
 	"github.com/stormproof/stormproof/impl/internal/release"
-	"github.com/stormproof/stormproof/impl/internal/table"
 )
 
 // How SIEVE evicts, and why most of its hits write nothing
@@ -18,6 +16,7 @@ import (
 //	  v                             v
 //	  a*  b*  c   d*    ──>  a   b  d*  e
 //
+// Readers are not kept out during a write, so an entry never changes but for its bit: an update makes a new one.
 // Only the holder of the lock changes a bit. A reader that finds the bit set has nothing to record, and returns
 // without the lock. One that finds it clear takes the lock, and looks again.
 //
@@ -25,48 +24,6 @@ import (
 // victim one after another. Every entry that it has touched has a clear bit, so whoever meets one waits for the
 // whole write. Whoever still saw a set bit came before the write. And since the new entry is linked first, nobody
 // can miss both it and the victim.
-
-// A sieve is the order of the slots, as a doubly linked list. It belongs to the writer.
-type sieve struct {
-	links          [][]link // by page
-	oldest, newest uint32
-	hand           uint32 // the next slot to look at; at noSlot, it starts from the oldest
-}
-
-type link struct{ older, newer uint32 }
-
-const noSlot = math.MaxUint32
-
-func newSieve() *sieve { return &sieve{oldest: noSlot, newest: noSlot, hand: noSlot} }
-
-func (s *sieve) link(slot uint32) *link { return &s.links[slot/pageSlots][slot%pageSlots] }
-
-func (s *sieve) push(slot uint32) {
-	*s.link(slot) = link{older: s.newest, newer: noSlot}
-	if s.newest == noSlot {
-		s.oldest = slot
-	} else {
-		s.link(s.newest).newer = slot
-	}
-	s.newest = slot
-}
-
-func (s *sieve) remove(slot uint32) {
-	l := *s.link(slot)
-	if l.older == noSlot {
-		s.oldest = l.newer
-	} else {
-		s.link(l.older).newer = l.newer
-	}
-	if l.newer == noSlot {
-		s.newest = l.older
-	} else {
-		s.link(l.newer).older = l.older
-	}
-	if s.hand == slot {
-		s.hand = l.newer
-	}
-}
 
 // readSieve is Get or Peek.
 func (c *Cache[K, V]) readSieve(key K, use bool) (value V, found bool) {
@@ -93,23 +50,18 @@ func (c *Cache[K, V]) readSieve(key K, use bool) (value V, found bool) {
 	return e.value, true
 }
 
-// evictSieve gives e the slot at which the hand stops, and returns the entry that was there. It needs the lock.
-func (c *Cache[K, V]) evictSieve(t *shard[K, V], h table.Hash, e *entry[K, V]) *entry[K, V] {
-	s := c.sieve
-	for ; ; s.hand = s.link(s.hand).newer {
-		if s.hand == noSlot {
-			s.hand = s.oldest
+// moveHand returns the slot to evict, and leaves the hand at the one after it. It needs the lock.
+func (c *Cache[K, V]) moveHand() uint32 {
+	for o := &c.order; ; o.hand = o.link(o.hand).newer {
+		if o.hand == noSlot {
+			o.hand = o.oldest
 		}
-		place := c.slots.place(s.hand)
-		passed := c.shards[c.shardOf(place.Position)].Load().At(*place)
+		passed := c.occupant(o.hand)
 		if atomic.LoadUint32(&passed.visited) == 0 {
-			break
+			victim := o.hand
+			o.hand = o.link(victim).newer
+			return victim
 		}
 		release.Uint32(&passed.visited, 0)
 	}
-	slot := s.hand
-	s.remove(slot)
-	s.push(slot)
-	e.ref = newSlotRef(slot, 0, occupant)
-	return c.replaceOccupant(slot, t.Link(h, e))
 }

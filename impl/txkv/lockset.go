@@ -31,9 +31,11 @@ type lockSet[V any] struct {
 	hasRange  bool
 	ranges    rangeSet     // if it has any
 	rangeList int          // which of the store's lists its range locks go into
-	committed atomic.Bool  // setting it is the instant of the commit
+	committed uint32       // setting it to 1 is the instant of the commit
 	scratch   []*record[V] // for scans
 }
+
+func (s *lockSet[V]) hasCommitted() bool { return atomic.LoadUint32(&s.committed) != 0 }
 
 func (s *lockSet[V]) find(key string) *lock[V] {
 	for i := range s.held[:min(len(s.held), maxLinearSearch)] {

@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"sync/atomic"
 
+	"github.com/stormproof/stormproof/impl/internal/release"
 	"github.com/stormproof/stormproof/impl/internal/table"
 )
 
@@ -74,18 +75,15 @@ func (r *record[V]) latch() {
 	}
 }
 
-// Adding ^(n-1) subtracts n.
-func (r *record[V]) unlatch() { r.state.Add(^uint64(latched - 1)) }
-
 // view is what another transaction sees without a lock. A commit takes effect at one instant, before its records
 // are brought up to date one by one.
 func (r *record[V]) view(level Level) version[V] {
 	r.latch()
 	v := r.committed()
-	if w := r.writer; w != nil && (level == ReadUncommitted || w.committed.Load()) {
+	if w := r.writer; w != nil && (level == ReadUncommitted || w.hasCommitted()) {
 		v = r.pending()
 	}
-	r.unlatch()
+	r.state.Add(^uint64(latched - 1)) // Adding ^(n-1) subtracts n.
 	return v
 }
 
@@ -158,9 +156,9 @@ func (r *record[V]) unlockExclusive(commit bool) (died bool) {
 	}
 	r.writer, r.pendingValue = nil, *new(V)
 	if r.present {
-		r.state.Store(0)
+		release.Uint64(&r.state, 0)
 		return false
 	}
-	r.state.Store(dead)
+	release.Uint64(&r.state, dead)
 	return true
 }

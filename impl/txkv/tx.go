@@ -2,7 +2,10 @@ package txkv
 
 import (
 	"errors"
-	"sync"
+	"runtime"
+	"sync/atomic"
+
+	"github.com/stormproof/stormproof/impl/internal/release"
 )
 
 // A txState says whether a transaction is open and, if not, how it ended.
@@ -22,12 +25,24 @@ var stateErrors = [...]error{
 
 func (s txState) err() error { return stateErrors[s] }
 
+// A spinLock costs half as much as a mutex, which needs a second atomic instruction to find out whether anyone
+// sleeps on it. It suits a transaction, since two goroutines seldom call one at once.
+type spinLock struct{ held uint32 }
+
+func (l *spinLock) Lock() {
+	for !atomic.CompareAndSwapUint32(&l.held, 0, 1) {
+		runtime.Gosched()
+	}
+}
+
+func (l *spinLock) Unlock() { release.Uint32(&l.held, 0) }
+
 // Tx is a transaction. It is kept small, as it is all that most transactions allocate.
 type Tx[V any] struct {
 	db    *DB[V]
 	locks *lockSet[V] // nil once it has ended
 	id    uint64      // 0 until it is asked for
-	mu    sync.Mutex
+	mu    spinLock
 	level Level
 	state txState
 }
@@ -78,7 +93,7 @@ func (tx *Tx[V]) Commit() error {
 	tx.mu.Lock()
 	err := tx.state.err()
 	if err == nil {
-		tx.locks.committed.Store(true)
+		release.Uint32(&tx.locks.committed, 1)
 		tx.end(finished)
 	}
 	tx.mu.Unlock()
@@ -137,7 +152,7 @@ func (tx *Tx[V]) write(key string, v version[V]) bool {
 		return false
 	}
 	r.writer, r.pendingValue, r.pendingPresent = tx.locks, v.value, v.present
-	r.unlatch()
+	release.Uint64(&r.state, exclusive) // which lets go of the latch; nobody else can change the state meanwhile
 
 	// A scan locks its range, and then looks for writers in the sorted index. A write enters the sorted index,
 	// and then looks for range locks. So if the two race, at least one of them sees the other.
@@ -151,7 +166,7 @@ func (tx *Tx[V]) write(key string, v version[V]) bool {
 // end frees the locks, and applies the writes if the transaction has committed.
 func (tx *Tx[V]) end(how txState) {
 	db, locks := tx.db, tx.locks
-	commit := locks.committed.Load()
+	commit := locks.hasCommitted()
 	for _, l := range locks.held {
 		var died bool
 		if l.mode == exclusive {

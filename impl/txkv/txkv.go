@@ -55,6 +55,9 @@ type DB[V any] struct {
 	byID   map[uint64]*Tx[V] // the open transactions whose id has been asked for
 }
 
+// As in package cache, this lets Go inline our internal packages in the code of a user.
+var _ = New[int]
+
 // New returns an empty store.
 func New[V any]() *DB[V] {
 	db := &DB[V]{byID: map[uint64]*Tx[V]{}}

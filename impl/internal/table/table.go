@@ -94,8 +94,8 @@ func (p Place) tagShift() uint32 { return p.cell() * 8 }
 // Nowhere returns a place that holds no entry, and whose Position is the caller's to use.
 func Nowhere(position uint32) Place { return Place{position, nowhere} }
 
-// Holds reports whether e is at p.
-func (t *Table[K, E]) Holds(p Place, e *E) bool { return p.index != nowhere && t.cell(p).Load() == e }
+// IsNowhere reports whether p came from [Nowhere].
+func (p Place) IsNowhere() bool { return p.index == nowhere }
 
 // At returns the entry at p.
 func (t *Table[K, E]) At(p Place) *E { return t.cell(p).Load() }
@@ -123,9 +123,8 @@ func (t *Table[K, E]) Link(h Hash, e *E) Place {
 	}
 }
 
-// Unlink removes the entry at p, and returns it.
-func (t *Table[K, E]) Unlink(p Place) *E {
-	e := t.At(p)
+// Unlink removes the entry at p.
+func (t *Table[K, E]) Unlink(p Place) {
 	release.Pointer(t.cell(p), nil)
 	g := &t.groups[p.group()]
 	release.Uint64(&g.control, g.control.Load()&^(0xFF<<p.tagShift()))
@@ -135,7 +134,6 @@ func (t *Table[K, E]) Unlink(p Place) *E {
 			release.Uint64(&t.groups[i].control, control-overflowUnit)
 		}
 	}
-	return e
 }
 
 // All yields each entry.

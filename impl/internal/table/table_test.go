@@ -21,7 +21,8 @@ type filled struct {
 func (f *filled) toggle(t *testing.T, key int) {
 	if e := f.want[key]; e != nil {
 		delete(f.want, key)
-		if !f.Holds(e.place, e) || f.Unlink(e.place) != e || f.Holds(e.place, e) || f.Holds(Nowhere(0), e) {
+		before := f.At(e.place)
+		if f.Unlink(e.place); before != e || f.At(e.place) != nil || e.place.IsNowhere() || !Nowhere(0).IsNowhere() {
 			t.Fatalf("%d did not leave its place", key)
 		}
 		return

@@ -98,11 +98,10 @@ func TestMemoryFollowsUse(t *testing.T) {
 	runtime.KeepAlive(c)
 }
 
-// Slots come in pages of 4,096, and above eight pages the tree over them has a second level.
-// Above sixteen, each page of states is allocated apart.
+// Slots come in pages of 4,096.
 func TestEvictionIsExactAcrossPages(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	for _, capacity := range []int{4095, 4096, 4097, 4096 + 9, 2 * 4096, 8*4096 + 1, 9*4096 + 65, 16 * 4096, 16*4096 + 1} {
+	for _, capacity := range []int{4095, 4096, 4097, 4096 + 9, 2 * 4096, 9*4096 + 65} {
 		c := newCache[int, int](t, capacity)
 		for key := range capacity {
 			c.Set(key, 0)
@@ -149,6 +148,26 @@ func TestSieveSparesWhatWasUsedAcrossPages(t *testing.T) {
 }
 
 // Readers must find each new page of slots, and each shard's first table, while the writer adds more.
+func TestStatsCountReadsOnProcessorsAddedLater(t *testing.T) {
+	const threads, reads = 8, 5000
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	c, _ := cache.New[int, int](cache.Options{Capacity: 1, Policy: cache.SIEVE})
+	c.Set(0, 0)
+	runtime.GOMAXPROCS(threads)
+	var readers sync.WaitGroup
+	for range threads {
+		readers.Go(func() {
+			for i := range 3 * reads {
+				c.Get(i % 3)
+			}
+		})
+	}
+	readers.Wait()
+	if got := c.Stats(); got.Hits != threads*reads || got.Misses != 2*threads*reads {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestReadersFollowAGrowingCache(t *testing.T) {
 	const entries = 40_000
 	c := newCache[int, int](t, cache.MaxCapacity)

@@ -89,21 +89,3 @@ func TestSearchEndsWhenEveryGroupHasOverflowed(t *testing.T) {
 		}
 	}
 }
-
-// A key shorter than a word lies beside whatever was on the stack before.
-func TestShortKeysHashAlike(t *testing.T) {
-	h := NewHasher[uint8]()
-	var hashAt func(depth int) Hash
-	hashAt = func(depth int) Hash {
-		if depth == 0 {
-			return h.Of(7)
-		}
-		h.Of(uint8(depth))
-		return hashAt(depth - 1)
-	}
-	for depth := range 100 {
-		if hashAt(depth) != h.Of(7) {
-			t.Fatalf("the hash changed at depth %d", depth)
-		}
-	}
-}

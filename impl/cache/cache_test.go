@@ -147,7 +147,6 @@ func TestSieveSparesWhatWasUsedAcrossPages(t *testing.T) {
 	}
 }
 
-// Readers must find each new page of slots, and each shard's first table, while the writer adds more.
 func TestStatsCountReadsOnProcessorsAddedLater(t *testing.T) {
 	const threads, reads = 8, 5000
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
@@ -168,6 +167,7 @@ func TestStatsCountReadsOnProcessorsAddedLater(t *testing.T) {
 	}
 }
 
+// Readers must find each new page of slots, and each shard's first table, while the writer adds more.
 func TestReadersFollowAGrowingCache(t *testing.T) {
 	const entries = 40_000
 	c := newCache[int, int](t, cache.MaxCapacity)

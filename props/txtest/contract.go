@@ -43,8 +43,9 @@ func (l Level) essential() (clauses []props.Clause) {
 	return clauses
 }
 
-// usualBudget is half of a check's five seconds. The stress, which always runs, may take the other half.
-const usualBudget = 2500 * time.Millisecond
+// usualBudget is enough for all the cases on a store that never blocks. One that does is waited for in real time, and
+// gains little from more. The stress always runs, and is not charged to it.
+const usualBudget = 1500 * time.Millisecond
 
 func newSystem(o engine.Options) (engine.System[setup, step, history], error) {
 	level, generatedOnly := Serializable, false

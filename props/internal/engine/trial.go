@@ -119,6 +119,7 @@ func (t trial[Setup, Step, History]) catchOutsideWait() error {
 		var err error
 		for target := t.target(t.options); err == nil && !stop.Load(); {
 			_, err = target(t.ctx, *t.system.Probe)
+			runtime.Gosched() // Goroutines that wake one another can keep the dumps off the one core for many seconds.
 		}
 		ended <- err
 	}()

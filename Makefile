@@ -130,9 +130,10 @@ bench: ## run the benchmarks behind docs/performance.md, for about ten minutes, 
 	tail -n 1 .cache/bench.txt | grep -q finished
 	go -C $(PEERS) run ./leads < .cache/bench.txt > plots/speed.csv
 
-bughunt: ## time each engine on each seeded fault, for about half an hour, into plots/bughunt*
+bughunt: ## time each engine on each seeded fault, for about 40 minutes, into plots/bughunt*
 	rm -rf .cache/bughunt
-	go run ./experiments/bughunt -o .cache/bughunt
+	go run ./experiments/bughunt -o .cache/bughunt -trials 3 -limit 10s
+	go run ./experiments/bughunt -o .cache/bughunt -content -engines suite,native -trials 1
 	go run ./experiments/bughunt -o .cache/bughunt -races -engines suite,interleave -trials 1 -limit 2s
 	cp .cache/bughunt/* plots/
 

@@ -48,9 +48,6 @@ func (b *Barrier) Insisting() *Barrier {
 // Together runs threads 0 to n-1, which share a barrier, and returns at the first crash or when all are done.
 func Together(n int, thread func(b *Barrier, i int)) error {
 	b := NewBarrier(n)
-	if n == 1 && !schedule.Running() {
-		return Guard(func() error { thread(b, 0); return nil })
-	}
 	done := make(chan error, n)
 	for i := n - 1; i >= 0; i-- { // under a schedule, the first then finds the others at rest
 		go func() {

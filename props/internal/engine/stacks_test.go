@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"os"
+	"os/signal"
+	"runtime"
 	"slices"
 	"testing"
 )
@@ -36,5 +39,15 @@ func TestGoroutineThatHelpsTheCollectorKeepsItsBubbleBusy(t *testing.T) {
 	}
 	if want := []bool{true, false, false}; !slices.Equal(busy, want) {
 		t.Errorf("busy: %v, want %v", busy, want)
+	}
+}
+
+// Each worker of the fuzzer listens for Ctrl-C in this way.
+func TestGoroutineThatWaitsForASignalIsNoTimekeeper(t *testing.T) {
+	_, stop := signal.NotifyContext(t.Context(), os.Interrupt)
+	defer stop()
+	runtime.Gosched()
+	if keeper := possibleTimekeeper(); keeper != "" {
+		t.Errorf("%s is taken for one", keeper)
 	}
 }

@@ -17,12 +17,18 @@ import (
 // that what is left is the cache's own work and the machine's noise. To tell those apart, each round
 // makes the same calls, and "worst" is the least of the rounds' slowest calls.
 func BenchmarkSlowestCall(b *testing.B) {
+	for _, policy := range []cache.Policy{cache.LRU, cache.SIEVE} {
+		b.Run(policy.String(), func(b *testing.B) { timeEachCall(b, policy) })
+	}
+}
+
+func timeEachCall(b *testing.B, policy cache.Policy) {
 	const capacity = 1_000_000
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	worst, tail := map[string][]time.Duration{}, map[string][]time.Duration{}
 	for range 5 * b.N {
 		runtime.GC()
-		c, _ := cache.New[int, int](cache.Options{Capacity: capacity, SweepEvery: 100 * time.Millisecond})
+		c, _ := cache.New[int, int](cache.Options{Capacity: capacity, Policy: policy, SweepEvery: 100 * time.Millisecond})
 		phase := func(name string, calls int, call func(i int)) {
 			times := make([]time.Duration, calls)
 			for i := range times {

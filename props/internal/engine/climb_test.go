@@ -21,7 +21,8 @@ func climbFrom(input string, far int, subject func(*Choices) (depth int)) (tried
 	defer c.Stop()
 	c.inputs = commonInputs
 	c.Note([]byte(input), run([]byte(input)))
-	for ; !reached && tried < patience && c.Step(run); tried++ {
+	for !reached && tried < patience && c.Step(run) {
+		tried++
 	}
 	return tried, reached
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stormproof/stormproof/internal/files"
 	"github.com/stormproof/stormproof/props"
 	"github.com/stormproof/stormproof/props/internal/coverage"
 	"github.com/stormproof/stormproof/props/internal/engine"
@@ -26,10 +24,6 @@ const (
 	inputLimit = 8 * time.Second
 	// coreBudget is how long after its start a worker may still begin a core case. All of that is within one input.
 	coreBudget = 2 * time.Second
-	// The climber has up to a quarter of a worker's time, a turn at a time.
-	climbingOneIn, climbingTurn = 4, 5 * time.Millisecond
-	// A neighbour that takes longer than this has the input to itself, so that no two cases add up to a hang.
-	slowNeighbour = time.Second
 )
 
 // A fuzzTest is a goTest under Fuzz. Plain go test runs only its seeds. With -fuzz, the test's own process
@@ -121,43 +115,6 @@ func (z *fuzzTest[Subject, Setup, Step, History]) start(t *testing.T) {
 			z.conclude(t, z.check(t, func(c *engine.Checker[Setup, Step, History]) props.Report { return c.Skim(z.limited, left) }))
 		})
 	}
-}
-
-// climb gives the climber a turn. The fuzzer knows nothing of that input, so the relay keeps it until it has passed.
-func (z *fuzzTest[Subject, Setup, Step, History]) climb(t *testing.T) {
-	try := func(neighbour []byte) []int32 {
-		z.relay.noteNeighbour(neighbour)
-		z.conclude(t, z.checkInput(t, neighbour))
-		return z.filter.Taken()
-	}
-	began, took := time.Now(), time.Duration(0)
-	for turn := min(climbingTurn, began.Sub(z.began)/climbingOneIn-z.climbed); took < turn && z.climber.Step(try); {
-		took = time.Since(began)
-	}
-	if took > 0 {
-		z.relay.noteNeighbour(nil)
-	}
-	if z.climbed += took; took > slowNeighbour {
-		t.Skip("too little time is left for this input")
-	}
-}
-
-// keepNeighbours stores inputs of the climber as Go stores its own, and returns what to tell the user.
-func keepNeighbours(f *testing.F, inputs []string) string {
-	var message strings.Builder
-	for _, quoted := range inputs {
-		name := fmt.Sprintf("neighbour-%08x", crc32.ChecksumIEEE([]byte(quoted)))
-		path := filepath.Join("testdata", "fuzz", f.Name(), name)
-		err := os.MkdirAll(filepath.Dir(path), 0o777)
-		if err == nil {
-			err = files.Replace(path, []byte("go test fuzz v1\n[]byte("+quoted+")\n"))
-		}
-		if err != nil {
-			f.Errorf("cannot store the input %s: %v", quoted, err)
-		}
-		fmt.Fprintf(&message, "A worker ended during an input that the suite had made, so the one that Go names may pass. To run it again:\ngo test -run=%s/%s\n", f.Name(), name)
-	}
-	return message.String()
 }
 
 func (z *fuzzTest[Subject, Setup, Step, History]) checkInput(t *testing.T, data []byte) props.Report {

@@ -3,6 +3,7 @@ package cache
 import (
 	"runtime"
 	"sync/atomic"
+	"time"
 
 	"github.com/stormproof/stormproof/impl/internal/release"
 )
@@ -26,7 +27,8 @@ import (
 const logLines = 256
 
 type readLog struct {
-	_ [cacheLine]byte
+	sleeper atomic.Pointer[chan struct{}] // wakes a writer who has tired of waiting for a line
+	_       [cacheLine]byte
 	// tickets counts those asked for since the log was opened. From logLines on they are void, and so need not be
 	// remembered: closing sets it to that number, and opening to zero.
 	tickets atomic.Uint64
@@ -57,6 +59,9 @@ func (c *Cache[K, V]) readLRU(key K, use bool) (value V, found bool) {
 		line = peeked
 	}
 	release.Uint32(&c.log.lines[ticket], line)
+	if sleeper := c.log.sleeper.Load(); sleeper != nil {
+		wake(*sleeper)
+	}
 	return value, found
 }
 
@@ -92,7 +97,7 @@ func (c *Cache[K, V]) closeLog() {
 	for i := range lines {
 		line := atomic.LoadUint32(&lines[i])
 		if line == unwritten {
-			line = awaitLine(&lines[i])
+			line = c.log.awaitLine(&lines[i])
 		}
 		release.Uint32(&lines[i], unwritten)
 		if line >= hitSlotZero {
@@ -104,15 +109,34 @@ func (c *Cache[K, V]) closeLog() {
 	}
 }
 
-// awaitLine waits for a reader who is under way. That takes nanoseconds, unless it has lost its core.
-func awaitLine(line *uint32) uint32 {
-	const spins = 1000
-	for tries := 0; ; tries++ {
-		if written := atomic.LoadUint32(line); written != unwritten {
-			return written
+// awaitLine waits for a reader who is under way. That takes nanoseconds, unless the reader has lost its core, and
+// then spinning could keep it from getting that back.
+func (l *readLog) awaitLine(line *uint32) uint32 {
+	const rounds, loadsPerRound = 20, 250 // some microseconds in all
+	for range rounds {
+		for range loadsPerRound {
+			if written := atomic.LoadUint32(line); written != unwritten {
+				return written
+			}
 		}
-		if tries >= spins {
-			runtime.Gosched()
+		runtime.Gosched()
+	}
+	woken := make(chan struct{}, 1)
+	l.sleeper.Store(&woken)
+	defer l.sleeper.Store(nil)
+	// A reader may look for a sleeper just before its line can be seen here, so the sleep must also end by itself.
+	for pause := 50 * time.Microsecond; atomic.LoadUint32(line) == unwritten; pause = min(2*pause, time.Second) {
+		select {
+		case <-woken:
+		case <-time.After(pause):
 		}
+	}
+	return atomic.LoadUint32(line)
+}
+
+func wake(sleeper chan<- struct{}) {
+	select {
+	case sleeper <- struct{}{}:
+	default:
 	}
 }

@@ -18,6 +18,7 @@ func checkProgram(program *child.Program, o engine.Options) (engine.Check, error
 	}
 	// The protocol promises a program at most a few hundred transactions in a case.
 	system.Long, system.Last, system.Generate = nil, nil, generate
+	system.Budget = 0 // A program needs the usual time to get past the core.
 	system.Reset = program.Close
 	program.LetTidyUp()
 	p := newPatience()

@@ -24,7 +24,7 @@ func (c *Cache[K, V]) SetWithTTL(key K, value V, ttl time.Duration) {
 // Delete removes key, if it is there.
 func (c *Cache[K, V]) Delete(key K) { c.remove(key, Deleted) }
 
-// Clear removes every entry, as if at one instant. Until it is done, writes and misses wait for it.
+// Clear removes every entry, as if at one instant. Other calls wait until it is done, but for some hits under SIEVE.
 func (c *Cache[K, V]) Clear() {
 	c.lock()
 	c.clearing.Store(true)

@@ -47,10 +47,7 @@ func TestCorrectDesignsPass(t *testing.T) {
 		for seed := uint64(0); seed < *seeds && s.Name == faults.None; seed++ {
 			t.Run(s.ID(), func(t *testing.T) {
 				t.Parallel()
-				options := []props.Option{props.Seed(seed)}
-				if *budget > 0 {
-					options = append(options, props.Budget(*budget))
-				}
+				options := []props.Option{props.Seed(seed), props.Budget(*budget)}
 				if !*plain {
 					options = append(options, props.Interleave())
 				}

@@ -21,7 +21,7 @@ import (
 // It also tries further steps after each input that takes a new branch, which gets it through a state machine.
 type Climber struct {
 	branches []branchState
-	leads    []lead    // still to be followed, the latest first
+	leads    []lead    // still to be followed, from the last one back
 	guarded  []records // inputs that got past a comparison, and may need further steps to show a fault
 	inputs   int       // of the fuzzer's
 	random   *rand.Rand
@@ -114,23 +114,28 @@ func (c *Climber) run(yield func([]byte) bool) {
 		case len(c.guarded) > 0 && c.random.IntN(idleOneIn) == 0:
 			c.explore(c.guarded[c.random.IntN(len(c.guarded))].extended(c.random))
 		default:
-			c.ended = !yield(nil)
+			c.offer(nil)
 		}
 	}
 }
 
+// offer hands an input to Step, and returns once it has run.
+func (c *Climber) offer(input []byte) { c.ended = c.ended || !c.yield(input) }
+
 // try runs an input, and returns the branches of the goal that it misses.
 func (c *Climber) try(r records, goal []int32) (missed []int32) {
-	c.ended = c.ended || !c.yield(r.bytes())
+	c.offer(r.bytes())
 	return without(goal, c.taken)
 }
 
 // explore runs an input, and follows it up at once if it takes a new branch.
 func (c *Climber) explore(r records) {
-	if c.try(r, nil); !c.ended {
-		if l := c.leadOf(r.bytes(), c.taken, 1); l.goal != nil {
-			c.follow(l)
-		}
+	input := r.bytes()
+	if c.offer(input); c.ended {
+		return
+	}
+	if l := c.leadOf(input, c.taken, 1); l.goal != nil {
+		c.follow(l)
 	}
 }
 

@@ -71,7 +71,7 @@ func (i *Interleaver[Setup, Step, History]) descend(r *reducer[Setup, Step, Hist
 	}
 	fewerSwitches()
 	i.aim(r, runs, false)
-	r.descend(1)
+	r.descend(1, 0)
 	fewerSwitches()
 }
 

@@ -26,7 +26,8 @@ type reducer[Setup, Step, History any] struct {
 	tried     map[string]bool                   // by the saved form
 	deadline  time.Time
 	stopped   bool
-	mostTries int // for each candidate
+	mostTries int // in which a candidate must fail
+	repeats   int // how many times in a row it must then fail again, if it could have needed luck
 }
 
 func (c *Checker[Setup, Step, History]) reduce(
@@ -43,19 +44,35 @@ func (c *Checker[Setup, Step, History]) reduce(
 	return c.confirm(ctx, r.forms)
 }
 
-// reduceReliable reduces a case that fails without luck, and reports whether it is left with one.
+// reduceReliable reduces a case that fails without luck, and reports whether that has left nothing for reduceRace to do.
+//
+// A shorter form often fails too, but only when goroutines happen to start in an unusual order. That is a poor trade
+// for a case which always fails and is short already, since on another machine it may never fail at all.
 func (r *reducer[Setup, Step, History]) reduceReliable() bool {
 	if !r.reliable() {
 		return false
 	}
-	r.descend(1)
-	return r.reliable()
+	const repeats = 3
+	r.descend(1, repeats)
+	return r.short() && !r.best.race || r.reliable()
+}
+
+const shortCase, shortAccount = 6, 20 // in steps, and in lines
+
+// short reports whether the best case can be read at a glance. One step may stand for many lines.
+func (r *reducer[Setup, Step, History]) short() bool {
+	return len(r.best.kase.Steps) <= shortCase && len(r.failure(r.best).Account) <= shortAccount
 }
 
 func (r *reducer[Setup, Step, History]) reliable() bool {
 	const runs = 6 // a case that fails every other time passes for reliable once in 64
-	for i := 0; i < runs && r.system.tries(r.best.kase) > 1; i++ {
-		if found, err := r.try(r.ctx, r.best.kase, 1); err != nil || found != nil && found.final {
+	return r.failsAgain(r.best.kase, runs)
+}
+
+// failsAgain reports whether a case that has failed does so this many more times in a row.
+func (r *reducer[Setup, Step, History]) failsAgain(kase Case[Setup, Step], runs int) bool {
+	for i := 0; i < runs && r.system.tries(kase) > 1; i++ {
+		if found, err := r.try(r.ctx, kase, 1); err != nil || found != nil && found.final {
 			r.stopped = true
 			break
 		} else if found == nil {
@@ -86,9 +103,9 @@ func (r *reducer[Setup, Step, History]) attempt(kase Case[Setup, Step]) *evidenc
 	return found
 }
 
-// descend goes on until no change leaves a case that fails within so many tries.
-func (r *reducer[Setup, Step, History]) descend(tries int) {
-	r.mostTries, r.tried = tries, map[string]bool{r.Encode(r.best.kase): true}
+// descend goes on until no change leaves a case that fails within so many tries, and then repeats.
+func (r *reducer[Setup, Step, History]) descend(tries, repeats int) {
+	r.mostTries, r.repeats, r.tried = tries, repeats, map[string]bool{r.Encode(r.best.kase): true}
 	for !r.stopped {
 		before := r.best
 		for _, c := range r.guesses() {
@@ -130,20 +147,24 @@ func (r *reducer[Setup, Step, History]) accept(candidate Case[Setup, Step]) bool
 	for left := min(r.mostTries, r.system.tries(candidate)); found == nil && !r.stopped && left > 0; left-- {
 		found = r.attempt(candidate)
 	}
-	return r.adopt(found)
+	return r.improves(found) && r.failsAgain(candidate, r.repeats) && r.adopt(found)
 }
 
-func (r *reducer[Setup, Step, History]) adopt(found *evidence[Setup, Step, History]) bool {
+func (r *reducer[Setup, Step, History]) improves(found *evidence[Setup, Step, History]) bool {
 	if found == nil || found.final {
 		return false
 	}
 	now, before := r.position(found.clause.Name), r.position(r.best.clause.Name)
 	moreBasic := now < before // which is worth a longer case
-	noLonger := now == before && len(found.kase.Steps) <= len(r.best.kase.Steps)
-	if moreBasic || noLonger {
+	return moreBasic || now == before && len(found.kase.Steps) <= len(r.best.kase.Steps)
+}
+
+func (r *reducer[Setup, Step, History]) adopt(found *evidence[Setup, Step, History]) bool {
+	better := r.improves(found)
+	if better {
 		r.setBest(found)
 	}
-	return moreBasic || noLonger
+	return better
 }
 
 // dropSteps removes runs of steps, long ones first, and from the end, where those after the breach are.

@@ -12,7 +12,7 @@ func (r *reducer[Setup, Step, History]) reduceRace() {
 	if r.findMoreBasicClause() && r.reduceReliable() {
 		return
 	}
-	r.descend(margin * r.cutAtRandom())
+	r.descend(margin*r.cutAtRandom(), 0)
 }
 
 // findMoreBasicClause reports whether one of the next generated cases breaks a more basic clause. What a race
@@ -32,7 +32,6 @@ func (r *reducer[Setup, Step, History]) findMoreBasicClause() bool {
 // A race comes about so many times a second, however long the case, so each time must buy a large cut.
 func (r *reducer[Setup, Step, History]) cutAtRandom() (longestWait int) {
 	const (
-		shortCase = 6 // steps
 		// It gives up after so many times the longest wait so far. A case that is still long is
 		// worth more effort: so many times the tries that a replay would give it.
 		patienceInWaits, patienceInReplays = 20, 100

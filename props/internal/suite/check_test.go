@@ -73,6 +73,22 @@ func TestRaceIsReducedAndNamedAfterItsMostBasicClause(t *testing.T) {
 	}
 }
 
+func TestShortCaseThatAlwaysFailsIsNotTradedForOneThatNeedsLuck(t *testing.T) {
+	racy := toy
+	racy.Tries = func(toyCase) int { return 100 }
+	chances := 0
+	report := suiteOf(racy).Check(t, breaksFirstIf(func(numbers []int64) bool {
+		if len(numbers) == 2 {
+			chances++
+			return chances%4 == 1
+		}
+		return len(numbers) > 2
+	}), props.FailFast(), props.ReduceFor(time.Minute))
+	if got := report.Failures[0]; got.Account[0].Result != "[0 0 0]" || got.Repeats != got.Reruns || !got.Waivable {
+		t.Error(got)
+	}
+}
+
 func TestReportCoversEveryClause(t *testing.T) {
 	both := toySubject(func([]int64) []string { return []string{"first", "second"} })
 	for want, report := range map[string]props.Report{

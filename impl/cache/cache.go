@@ -41,15 +41,6 @@ type Options struct {
 	SweepEvery time.Duration
 }
 
-// Under LRU the writer changes entries in place, so one that is still in the cache may be read only under the lock.
-type entry[K comparable, V any] struct {
-	key      K // first, as the table requires
-	value    V
-	deadline int64
-	slot     uint32
-	visited  uint32 // for SIEVE; atomic once readers can see the entry
-}
-
 type shard[K comparable, V any] = table.Table[K, entry[K, V]]
 
 // Cache maps keys to values. It is safe for concurrent use.
@@ -60,7 +51,8 @@ type Cache[K comparable, V any] struct {
 	log      *readLog   // nil under SIEVE
 	reads    readCounts // for SIEVE
 	epoch    time.Time
-	clearing atomic.Bool // apart from this, which is set during a Clear
+	clearing atomic.Bool // apart from this, which is set during a Clear,
+	observed atomic.Bool // and this, which is set for good by OnEvict
 	_        [cacheLine]byte
 
 	// These belong to the writer, which is whoever holds mu.
@@ -146,7 +138,7 @@ func (c *Cache[K, V]) All() iter.Seq2[K, V] {
 			entries = entries[:0]
 			c.mu.Lock()
 			for e := range c.shards[i].Load().All {
-				entries = append(entries, *e)
+				entries = append(entries, e.snapshot())
 			}
 			c.mu.Unlock()
 			for _, e := range entries {

@@ -28,6 +28,7 @@ func (c *Cache[K, V]) OnEvict(callback func(key K, value V, cause Cause)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.onEvict = callback
+	c.observed.Store(true)
 }
 
 // A departure is what the callback is to be told of a write. It is empty if no entry left, or there is no callback.
@@ -39,7 +40,7 @@ type departure[K comparable, V any] struct {
 // depart needs the lock.
 func (c *Cache[K, V]) depart(d *departure[K, V], e *entry[K, V], cause Cause) {
 	if c.onEvict != nil {
-		d.entry, d.cause = *e, cause
+		d.entry, d.cause = e.snapshot(), cause
 	}
 }
 

@@ -53,7 +53,7 @@ func (c *Cache[K, V]) readLRU(key K, use bool) (value V, found bool) {
 	}
 	line := uint32(missed)
 	if _, e := c.shards[c.shardOf(h.Position)].Load().Find(h, key); e != nil && !c.expired(e) {
-		value, found, line = e.value, true, hitSlotZero+e.slot
+		value, found, line = e.value, true, hitSlotZero+e.slot()
 	}
 	if !use {
 		line = peeked

@@ -24,7 +24,7 @@ func (c *Cache[K, V]) SetWithTTL(key K, value V, ttl time.Duration) {
 // Delete removes key, if it is there.
 func (c *Cache[K, V]) Delete(key K) { c.remove(key, Deleted) }
 
-// Clear removes every entry, as if at one instant. Other calls wait until it is done, but for some hits under SIEVE.
+// Clear removes every entry, as if at one instant. Other calls wait until it is done, but for some hits and updates under SIEVE.
 func (c *Cache[K, V]) Clear() {
 	c.lock()
 	c.clearing.Store(true)
@@ -38,13 +38,13 @@ func (c *Cache[K, V]) Clear() {
 		earlier := len(gone)
 		gone = slices.AppendSeq(gone, c.shards[i].Load().All)
 		for _, e := range gone[earlier:] {
-			c.vacate(e.slot)
+			c.vacate(e.slot())
 		}
 	}
 	c.clearing.Store(false)
 	c.unlock()
 	for i := 0; callback != nil && i < len(gone); i++ {
-		c.notify(callback, gone[i], Deleted)
+		c.notify(callback, new(gone[i].snapshot()), Deleted)
 	}
 }
 
@@ -58,8 +58,11 @@ func (c *Cache[K, V]) awaitClear() {
 }
 
 func (c *Cache[K, V]) set(key K, value V, deadline int64) {
-	var gone departure[K, V]
 	h := c.hasher.Of(key)
+	if release.Plain && c.log == nil && deadline == never && !c.observed.Load() && c.updateVisited(h, key, value) {
+		return
+	}
+	var gone departure[K, V]
 	c.lock()
 	c.store(h, key, value, deadline, &gone)
 	c.unlockAndNotify(&gone)
@@ -72,7 +75,7 @@ func (c *Cache[K, V]) remove(key K, cause Cause) {
 	c.supersedeLoad(key)
 	if _, e := c.shards[c.shardOf(h.Position)].Load().Find(h, key); e != nil {
 		c.depart(&gone, e, cause)
-		c.vacate(e.slot)
+		c.vacate(e.slot())
 	}
 	c.unlockAndNotify(&gone)
 }
@@ -90,23 +93,23 @@ func (c *Cache[K, V]) store(h table.Hash, key K, value V, deadline int64, gone *
 	if cell, old := t.Find(h, key); old != nil {
 		c.depart(gone, old, Replaced)
 		if c.log == nil {
-			release.Pointer(cell, &entry[K, V]{key: old.key, value: value, deadline: deadline, slot: old.slot, visited: 1})
+			c.updateSieve(cell, value, deadline)
 		} else {
 			old.value, old.deadline = value, deadline
-			c.order.renew(old.slot)
+			c.order.renew(old.slot())
 		}
 		return
 	}
 
 	c.shardLens[shard]++
 	if t == c.emptyShard || !t.Fits(int(c.shardLens[shard])) {
-		t = t.Doubled(func(e *entry[K, V]) *table.Place { return c.slots.place(e.slot) })
+		t = t.Doubled(func(e *entry[K, V]) *table.Place { return c.slots.place(e.slot()) })
 		c.shards[shard].Store(t)
 	}
 	if c.slots.inUse < c.slots.capacity {
 		slot := c.allocateSlot()
 		c.order.push(slot)
-		*c.slots.place(slot) = t.Link(h, &entry[K, V]{key: key, value: value, deadline: deadline, slot: slot})
+		*c.slots.place(slot) = t.Link(h, &entry[K, V]{key: key, value: value, deadline: deadline, slotWord: slot})
 		return
 	}
 
@@ -117,7 +120,7 @@ func (c *Cache[K, V]) store(h table.Hash, key K, value V, deadline int64, gone *
 	e, place := c.occupant(slot), c.slots.place(slot)
 	c.depart(gone, e, Evicted)
 	if c.log == nil {
-		e = &entry[K, V]{slot: slot}
+		e = &entry[K, V]{slotWord: slot}
 	}
 	e.key, e.value, e.deadline = key, value, deadline
 	linked := t.Link(h, e)

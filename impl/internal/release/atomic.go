@@ -2,5 +2,6 @@
 
 package release
 
-// On arm64, sync/atomic's stores are release stores already. The race detector has to be shown each one.
-const plain = false
+// Plain is false where ordinary loads or stores may pass one another, and under the race detector, which has to be
+// shown each store. On arm64, sync/atomic's stores are release stores already.
+const Plain = false

@@ -2,6 +2,7 @@
 
 package release
 
-// An amd64 processor makes stores visible in their order, and Go's compiler keeps that order too. So an assignment
-// is a release store. sync/atomic uses an exchange there, which takes as long as some twenty assignments.
-const plain = true
+// Plain says that ordinary loads keep their order, and ordinary stores theirs. An amd64 processor promises that, and
+// Go's compiler moves neither past an atomic operation. So an assignment is a release store. sync/atomic uses an exchange
+// there, which takes as long as some twenty assignments.
+const Plain = true

@@ -12,7 +12,7 @@ import (
 
 // Uint32 stores v in x.
 func Uint32(x *uint32, v uint32) {
-	if plain {
+	if Plain {
 		*x = v
 	} else {
 		atomic.StoreUint32(x, v)
@@ -21,7 +21,7 @@ func Uint32(x *uint32, v uint32) {
 
 // Uint64 stores v in x.
 func Uint64(x *atomic.Uint64, v uint64) {
-	if plain {
+	if Plain {
 		*(*uint64)(unsafe.Pointer(x)) = v
 	} else {
 		x.Store(v)
@@ -30,7 +30,7 @@ func Uint64(x *atomic.Uint64, v uint64) {
 
 // Pointer stores v in x.
 func Pointer[T any](x *atomic.Pointer[T], v *T) {
-	if plain {
+	if Plain {
 		*(**T)(unsafe.Pointer(x)) = v
 	} else {
 		x.Store(v)

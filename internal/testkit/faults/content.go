@@ -19,8 +19,8 @@ import (
 // ContentCatalogue lists the faults that depend on what is in a key, a value, a number or the state. No
 // generator can know of them, so they are kept apart from the [Catalogue], which the core must find.
 //
-// Each is a wrapper round a correct design. Most compare byte by byte, as a parser does, and so leave a trail of
-// coverage. Those whose names end in "at-once" make one comparison, and show what a fuzzer can do without one.
+// Each is a wrapper round a correct design. Some compare byte by byte, as a parser does, and so leave a trail of
+// coverage. Those whose names end in "at-once" compare whole strings or numbers, and leave none.
 func ContentCatalogue() []Subject {
 	ownOracle := slices.Concat(
 		design(against("cost-cache", oracle.NewCostCache), "content", newContentCostCache, contentCostCacheFaults, nil),
@@ -56,6 +56,11 @@ var (
 		{"pattern-in-delete", "it takes a key that ends in :* for a pattern, which matches nothing", []string{"last-write", "capacity"}},
 		{"escape-in-key", "a get decodes %2 and a further digit in its key, and a set does not", lostEntry},
 		{"version-in-value", "it takes a value that begins with v1 for older than one that begins with v2, and keeps that", wrongValue},
+		{"reserved-prefix-at-once", "it does not store a key that begins with internal/", lostEntry},
+		{"lock-file-at-once", "it does not delete a key that ends in .lock", []string{"last-write", "capacity"}},
+		{"cleaned-path-at-once", "a get takes /./ out of the middle of its key, and a set does not", lostEntry},
+		{"reserved-name-at-once", "it does not store the keys that are in a map of reserved names", lostEntry},
+		{"command-at-once", "it takes the value reload for a command, if the key is config", slices.Concat(lostEntry, wrongValue)},
 		{"long-sequence", "it drops the set that follows twelve particular calls", slices.Concat(lostEntry, wrongValue)},
 	}
 )
@@ -74,6 +79,9 @@ func (c *contentCache) Get(key string) (string, bool) {
 	if i := strings.IndexByte(key, '%'); c.fault == "escape-in-key" && i >= 0 && i+2 < len(key) && key[i+1] == '2' && '0' <= key[i+2] && key[i+2] <= '9' {
 		key = key[:i] + string(rune(' '+key[i+2]-'0')) + key[i+3:]
 	}
+	if c.fault == "cleaned-path-at-once" && !strings.HasPrefix(key, "/") && !strings.HasSuffix(key, "/") {
+		key = strings.ReplaceAll(key, "/./", "/")
+	}
 	c.follow('g')
 	value, hit := c.Cache.Get(key)
 	if c.fault == "nil-value" && len(value) == 3 && begins(value, 'n', 'i', 'l') || c.fault == "nil-value-at-once" && value == "nil" {
@@ -82,9 +90,15 @@ func (c *contentCache) Get(key string) (string, bool) {
 	return value, hit
 }
 
+var reservedNames = map[string]bool{"__proto__": true, "constructor": true}
+
 func (c *contentCache) Set(key, value string) {
 	switch {
 	case c.follow('s'), c.fault == "temporary-keys" && begins(key, 't', 'm', 'p'):
+		return
+	case c.fault == "reserved-prefix-at-once" && strings.HasPrefix(key, "internal/"),
+		c.fault == "reserved-name-at-once" && reservedNames[key],
+		c.fault == "command-at-once" && key == "config" && value == "reload":
 		return
 	case c.fault == "marker-in-value" && begins(value, 'z', '1', ':'):
 		value = value[3:]
@@ -98,6 +112,9 @@ func (c *contentCache) Set(key, value string) {
 
 func (c *contentCache) Delete(key string) {
 	c.follow('d')
+	if c.fault == "lock-file-at-once" && strings.HasSuffix(key, ".lock") {
+		return
+	}
 	if n := len(key); c.fault != "pattern-in-delete" || n < 2 || key[n-1] != '*' || key[n-2] != ':' {
 		c.Cache.Delete(key)
 	}
@@ -123,6 +140,7 @@ func (c *contentCache) follow(call byte) (drop bool) {
 
 var contentStoreFaults = []Fault{
 	{"hidden-prefix", "a scan leaves out the keys that begin with __/, as if they were the store's own", []string{"commit", "own-writes"}},
+	{"system-table-at-once", "a get does not find a key that begins with sys.", []string{"commit", "own-writes"}},
 	{"sentinel-value-at-once", "the value 999 stands for a deleted key", []string{"commit", "own-writes"}},
 }
 
@@ -144,6 +162,7 @@ func (s contentStore) Begin() txtest.Tx { return contentTx{s.Store.Begin(), s.fa
 
 func (t contentTx) Get(key string) (int, bool, error) {
 	value, found, err := t.Tx.Get(key)
+	found = found && (t.fault != "system-table-at-once" || !strings.HasPrefix(key, "sys."))
 	return value, found && (t.fault != "sentinel-value-at-once" || value != 999), err
 }
 
@@ -153,7 +172,10 @@ func (t contentTx) Scan(from, to string) (map[string]int, error) {
 	return items, err
 }
 
-var contentBucketFaults = []Fault{{"magic-size", "it refuses a request whose two low bytes are 0xCAFE", []string{"never-late"}}}
+var contentBucketFaults = []Fault{
+	{"magic-size", "it refuses a request whose two low bytes are 0xCAFE", []string{"never-late"}},
+	{"packet-size-at-once", "it refuses a request for exactly 1,460 tokens", []string{"never-late"}},
+}
 
 type contentBucket struct {
 	buckettest.Bucket
@@ -165,13 +187,16 @@ func newContentBucket(fault string) func(buckettest.Config) buckettest.Bucket {
 }
 
 func (b contentBucket) TryTake(n int64) bool {
-	if b.fault == "magic-size" && byte(n) == 0xFE && byte(n>>8) == 0xCA {
+	if b.fault == "magic-size" && byte(n) == 0xFE && byte(n>>8) == 0xCA || b.fault == "packet-size-at-once" && n == 1460 {
 		return false
 	}
 	return b.Bucket.TryTake(n)
 }
 
-var contentIDFaults = []Fault{{"tagged-id", "it strips the tag 0x1D5A from the high half of an id, and releases what is left", []string{"release"}}}
+var contentIDFaults = []Fault{
+	{"tagged-id", "it strips the tag 0x1D5A from the high half of an id, and releases what is left", []string{"release"}},
+	{"no-id-at-once", "it takes -99,999 for no id, and accepts its release", []string{"release"}},
+}
 
 type contentIDs struct {
 	idtest.Allocator
@@ -185,6 +210,9 @@ func newContentIDs(fault string) func(int) idtest.Allocator {
 func (a contentIDs) Release(id int) error {
 	if a.fault == "tagged-id" && byte(id>>24) == 0x1D && byte(id>>16) == 0x5A {
 		id = int(byte(id))
+	}
+	if a.fault == "no-id-at-once" && id == -99_999 {
+		return nil
 	}
 	return a.Allocator.Release(id)
 }
@@ -201,7 +229,10 @@ func newContentStorm(fault string) func(stormtest.Scenario) stormtest.Outcome {
 	}
 }
 
-var contentCostCacheFaults = []Fault{{"namespace-in-key", "a set strips id: from the start of its key, and a get does not", wrongResults}}
+var contentCostCacheFaults = []Fault{
+	{"namespace-in-key", "a set strips id: from the start of its key, and a get does not", wrongResults},
+	{"any-case-at-once", "it does not store the value null, in either case", wrongResults},
+}
 
 type contentCostCache struct {
 	oracle.CostCache
@@ -216,10 +247,15 @@ func (c contentCostCache) Set(key, value string, cost int) {
 	if c.fault == "namespace-in-key" && begins(key, 'i', 'd', ':') {
 		key = key[3:]
 	}
-	c.CostCache.Set(key, value, cost)
+	if c.fault != "any-case-at-once" || !strings.EqualFold(value, "null") {
+		c.CostCache.Set(key, value, cost)
+	}
 }
 
-var contentQueueFaults = []Fault{{"control-message", "it takes a message that begins with +OK for a reply, and drops it", wrongEither}}
+var contentQueueFaults = []Fault{
+	{"control-message", "it takes a message that begins with +OK for a reply, and drops it", wrongEither},
+	{"heartbeat-at-once", "it drops any message that has PING in it", wrongEither},
+}
 
 type contentQueue struct {
 	oracle.Queue
@@ -231,7 +267,7 @@ func newContentQueue(fault string) func(int) oracle.Queue {
 }
 
 func (q contentQueue) Send(ctx context.Context, body string) error {
-	if q.fault == "control-message" && begins(body, '+', 'O', 'K') {
+	if q.fault == "control-message" && begins(body, '+', 'O', 'K') || q.fault == "heartbeat-at-once" && strings.Contains(body, "PING") {
 		return nil
 	}
 	return q.Queue.Send(ctx, body)

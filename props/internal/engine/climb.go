@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"iter"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 )
@@ -18,13 +19,15 @@ import (
 //  3. tries every value in the bytes next to that one, and so comes to "tmy" within 256 inputs;
 //  4. starts again from there, since that input takes a new branch too.
 //
-// It also tries further steps after each input that takes a new branch, which gets it through a state machine.
+// It also tries further steps after each input that takes a new branch, which gets it through a state machine. And it
+// tries the words of a dictionary, which gets it past a comparison of whole strings: see climb_words.go.
 type Climber struct {
 	branches []branchState
 	leads    []lead    // still to be followed, from the last one back
-	guarded  []records // inputs that got past a comparison, and may need further steps to show a fault
+	guarded  []records // inputs that got past a comparison, and may need other changes to show a fault
 	inputs   int       // of the fuzzer's
 	random   *rand.Rand
+	vocabulary
 
 	// The climb is a coroutine, so that it can be spread over any number of the fuzzer's inputs.
 	next  func() ([]byte, bool)
@@ -32,6 +35,7 @@ type Climber struct {
 	yield func([]byte) bool
 	ended bool
 	taken []int32 // by the latest neighbour
+	tried int
 }
 
 type branchState struct {
@@ -52,23 +56,42 @@ const (
 	mostLeads      = 256
 	// The first inputs take hundreds of branches that any case would, and further steps add nothing to those.
 	commonInputs = 100
+	// Branches are followed up again after so many inputs, and whenever that number has doubled.
+	firstRetry = 1 << 13
 )
 
-// NewClimber returns one that must be stopped.
-func NewClimber(seed uint64) *Climber {
+// NewClimber returns one that must be stopped. It puts the dictionary's words, which come a few at a time, into the seeds.
+func NewClimber(seed uint64, seeds [][]byte, dictionary iter.Seq[[][]byte]) *Climber {
 	c := &Climber{random: rand.New(rand.NewPCG(seed, 0))}
+	for _, input := range seeds {
+		c.seeds = append(c.seeds, parseRecords(input))
+	}
+	c.moreWords, c.closeDictionary = iter.Pull(dictionary)
 	c.next, c.stop = iter.Pull(c.run)
 	return c
 }
 
 // Stop ends the climb.
-func (c *Climber) Stop() { c.stop() }
+func (c *Climber) Stop() {
+	c.stop()
+	c.closeDictionary()
+}
 
 // Note tells the climber of an input of the fuzzer's, and the branches that it took, in ascending order.
 func (c *Climber) Note(input []byte, taken []int32) {
-	c.inputs++
+	if c.inputs++; c.inputs >= firstRetry && bits.OnesCount(uint(c.inputs)) == 1 {
+		c.retryBranches()
+	}
 	if l := c.leadOf(input, taken, leadsPerBranch); l.goal != nil {
 		c.leads = append(c.leads[max(0, len(c.leads)+1-mostLeads):], l)
+	}
+}
+
+// retryBranches lets other inputs lead to the branches that have been followed up. The first may have had no way
+// on, as when its bucket was too small for the number that the next comparison wants.
+func (c *Climber) retryBranches() {
+	for i := range c.branches {
+		c.branches[i] = branchState{leads: min(1, c.branches[i].leads)}
 	}
 }
 
@@ -78,6 +101,7 @@ func (c *Climber) Step(try func(input []byte) (taken []int32)) bool {
 	input, _ := c.next()
 	if input != nil {
 		c.taken = append(c.taken[:0], try(input)...)
+		c.tried++
 	}
 	return input != nil
 }
@@ -104,15 +128,19 @@ func (c *Climber) branch(b int32) *branchState {
 }
 
 func (c *Climber) run(yield func([]byte) bool) {
-	const idleOneIn = 4
+	const guardedOneIn, wordOneIn = 4, 32 // when there is nothing else to do
 	for c.yield = yield; !c.ended; {
 		switch last := len(c.leads) - 1; {
+		case !c.readAll && (last < 0 || c.spentOnWords <= c.tried/2):
+			c.tryNextWord()
 		case last >= 0:
 			l := c.leads[last]
 			c.leads = c.leads[:last]
 			c.follow(l)
-		case len(c.guarded) > 0 && c.random.IntN(idleOneIn) == 0:
-			c.explore(c.guarded[c.random.IntN(len(c.guarded))].extended(c.random))
+		case len(c.guarded) > 0 && c.random.IntN(guardedOneIn) == 0:
+			c.explore(c.guarded[c.random.IntN(len(c.guarded))].varied(c.random))
+		case len(c.words) > 0 && c.random.IntN(wordOneIn) == 0:
+			c.tryAnyWord()
 		default:
 			c.offer(nil)
 		}
@@ -156,9 +184,10 @@ func (c *Climber) follow(l lead) {
 	r = c.trimmed(r, goal)
 	if compared := c.comparedBytes(r, goal); compared != nil {
 		c.guarded = append(c.guarded, r)
+		c.tryNearbyWords(r, compared[0])
 		c.sweep(r, compared)
 		for range furtherCases {
-			c.explore(r.extended(c.random))
+			c.explore(r.varied(c.random))
 		}
 	}
 	for i := 0; l.isNew && i < tries; i++ {

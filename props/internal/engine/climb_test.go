@@ -3,12 +3,13 @@ package engine
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"testing"
 )
 
 // climbFrom returns how many neighbours the climber tries before one gets so far, or before it has no more to try.
 // The subject says how far an input gets, and each degree of that is a branch.
-func climbFrom(input string, far int, subject func(*Choices) (depth int)) (tried int, reached bool) {
+func climbFrom(input string, far int, subject func(*Choices) (depth int), words ...[]byte) (tried int, reached bool) {
 	const patience = 20_000
 	run := func(input []byte) (taken []int32) {
 		for depth := range subject(fromInput(input)) + 1 {
@@ -17,7 +18,7 @@ func climbFrom(input string, far int, subject func(*Choices) (depth int)) (tried
 		reached = reached || len(taken) > far
 		return taken
 	}
-	c := NewClimber(1)
+	c := NewClimber(1, seedInputs(true), slices.Chunk(words, len(words)+1))
 	defer c.Stop()
 	c.inputs = commonInputs
 	c.Note([]byte(input), run([]byte(input)))
@@ -68,6 +69,23 @@ func TestClimberGetsThroughAStateMachine(t *testing.T) {
 		}
 		return depth
 	})
+	if !reached {
+		t.Errorf("it gave up after %d inputs", tried)
+	}
+}
+
+func TestClimberPutsTwoWordsOfItsDictionaryTogether(t *testing.T) {
+	words := bytes.Fields([]byte("one two three four five six seven role admin: eight"))
+	tried, reached := climbFrom("setup", 2, func(c *Choices) (depth int) {
+		for c.NextStep() {
+			if key, value := c.Text(""), c.Text(""); key == "role" {
+				if depth = max(depth, 1); strings.HasPrefix(value, "admin:") && value != "admin:" {
+					depth = 2
+				}
+			}
+		}
+		return depth
+	}, words...)
 	if !reached {
 		t.Errorf("it gave up after %d inputs", tried)
 	}

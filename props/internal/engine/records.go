@@ -64,6 +64,22 @@ func (r records) with(p place, value byte) records {
 	return r
 }
 
+// varied may have another setup, other bytes in its literals, and further steps. Go's fuzzer never sees an input
+// that the climber has made, and so cannot try such changes itself.
+func (r records) varied(random *rand.Rand) records {
+	if places := r.literalBytes(); len(places) > 0 && random.IntN(2) == 0 {
+		r = r.with(places[random.IntN(len(places))], byte(random.IntN(1<<random.IntN(9)))) // Small values are the likeliest to matter.
+	}
+	if random.IntN(2) == 0 {
+		setup := append(record{slices.Concat(randomStep(random)[0], randomStep(random)[0])}, r[0][1:]...)
+		r = slices.Concat(records{setup}, r[1:])
+	}
+	if random.IntN(4) == 0 {
+		return r
+	}
+	return r.extended(random)
+}
+
 // extended has a few more steps, anywhere after the setup. Some are copies, and some do something else with the same literals.
 func (r records) extended(random *rand.Rand) records {
 	const mostDoublings = 4
@@ -81,6 +97,23 @@ func (r records) extended(random *rand.Rand) records {
 			at = 1 + random.IntN(len(longer))
 		}
 		longer = slices.Insert(longer, at, added)
+	}
+	return longer
+}
+
+// withLiteral adds empty literals before that one, if the record has too few.
+func (r records) withLiteral(i, part int, literal []byte) records {
+	r = slices.Clone(r)
+	r[i] = slices.Concat(r[i], make(record, max(0, part+1-len(r[i]))))
+	r[i][part] = literal
+	return r
+}
+
+// echoed ends with further steps that do something else with the literals of one.
+func (r records) echoed(i, steps int, random *rand.Rand) records {
+	longer := slices.Clip(r)
+	for ; i > 0 && steps > 0; steps-- {
+		longer = append(longer, append(randomStep(random), r[i][1:]...))
 	}
 	return longer
 }

@@ -21,16 +21,19 @@ const (
 
 // climb gives the climber a turn. The fuzzer knows nothing of that input, so the relay keeps it until it has passed.
 func (z *fuzzTest[Subject, Setup, Step, History]) climb(t *testing.T) {
+	tried := false
 	try := func(neighbour []byte) []int32 {
+		tried = true
 		z.relay.noteNeighbour(neighbour)
 		z.conclude(t, z.checkInput(t, neighbour))
 		return z.filter.Taken()
 	}
 	began, took := time.Now(), time.Duration(0)
-	for turn := min(climbingTurn, began.Sub(z.began)/climbingOneIn-z.climbed); took < turn && z.climber.Step(try); {
-		took = time.Since(began)
+	turn := min(climbingTurn, began.Sub(z.began)/climbingOneIn-z.climbed)
+	for more := true; more && took < turn; took = time.Since(began) {
+		more = z.climber.Step(try)
 	}
-	if took > 0 {
+	if tried {
 		z.relay.noteNeighbour(nil)
 	}
 	if z.climbed += took; took > slowNeighbour {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/stormproof/stormproof/props"
 	"github.com/stormproof/stormproof/props/internal/coverage"
+	"github.com/stormproof/stormproof/props/internal/dictionary"
 	"github.com/stormproof/stormproof/props/internal/engine"
 	"github.com/stormproof/stormproof/props/internal/hooks"
 )
@@ -43,7 +44,8 @@ type fuzzTest[Subject, Setup, Step, History any] struct {
 
 func (s suite[Subject, Setup, Step, History]) Fuzz(f *testing.F, subject Subject, options ...props.Option) {
 	f.Helper()
-	z := &fuzzTest[Subject, Setup, Step, History]{site: callSite(), worker: flagValue("test.fuzzworker") == "true"}
+	file, line := callSite()
+	z := &fuzzTest[Subject, Setup, Step, History]{site: fmt.Sprintf("%s:%d", filepath.Base(file), line), worker: flagValue("test.fuzzworker") == "true"}
 	z.relay = newRelay(f, z.worker)
 	fit := s.System
 	s.System = func(o engine.Options) (engine.System[Setup, Step, History], error) {
@@ -54,7 +56,8 @@ func (s suite[Subject, Setup, Step, History]) Fuzz(f *testing.F, subject Subject
 	z.refuseDriver(f)
 	z.fatal = z.fail
 	if z.worker {
-		z.filter, z.climber = coverage.NewFilter(), engine.NewClimber(rand.Uint64())
+		words := dictionary.Words(filepath.Dir(file), ".") // Under -trimpath, only the second leads to the test's folder.
+		z.filter, z.climber = coverage.NewFilter(), engine.NewClimber(rand.Uint64(), z.system.Seeds(), words)
 		defer z.climber.Stop()
 		defer runtime.KeepAlive(engine.Ballast())
 	}
@@ -161,14 +164,14 @@ func (z *fuzzTest[Subject, Setup, Step, History]) fail(t *testing.T, complaint s
 }
 
 // callSite returns the line of the user's fuzz test that has led here. Package testing has called that function.
-func callSite() (site string) {
+func callSite() (file string, line int) {
 	const deepest = 64
 	callers := make([]uintptr, deepest)
 	frames := runtime.CallersFrames(callers[:runtime.Callers(1, callers)])
 	for frame, more := frames.Next(); more && !strings.HasPrefix(frame.Function, "testing."); frame, more = frames.Next() {
-		site = fmt.Sprintf("%s:%d", filepath.Base(frame.File), frame.Line)
+		file, line = frame.File, frame.Line
 	}
-	return site
+	return file, line
 }
 
 func flagValue(name string) string {

@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"math/rand/v2"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -191,7 +192,9 @@ func turnOffMinimising() (restore func()) {
 	if given {
 		return func() {}
 	}
-	before := minimise.Value.String()
-	_ = minimise.Value.Set("0x") // which, unlike flag.Set, does not count as given; both values are valid
-	return func() { _ = minimise.Value.Set(before) }
+	// The flag's own Set will not do: it accepts a zero only until it has been called once, as by an earlier target.
+	setting := reflect.ValueOf(minimise.Value).Elem()
+	before := reflect.ValueOf(setting.Interface())
+	setting.SetZero()
+	return func() { setting.Set(before) }
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/stormproof/stormproof/impl/internal/table"
 )
 
-// MaxCapacity is the largest capacity. Memory follows the most entries that a cache has held, not its capacity.
+// MaxCapacity is the largest capacity. Memory follows the most entries that a cache has held since it was cleared, not its capacity.
 const MaxCapacity = 1 << 28
 
 const (
@@ -60,7 +60,7 @@ type Cache[K comparable, V any] struct {
 	order      order
 	slots      slotAllocator
 	shardLens  []int32      // the number of entries in each shard
-	emptyShard *shard[K, V] // stands in for every shard that has never had an entry
+	emptyShard *shard[K, V] // stands in for every shard that has had no entry since New or Clear
 	stats      Stats        // without the reads of SIEVE
 	janitor    janitor
 	loads      map[K]*load[V]
@@ -87,7 +87,7 @@ func New[K comparable, V any](o Options) (*Cache[K, V], error) {
 		hasher:     table.NewHasher[K](),
 		shards:     make([]atomic.Pointer[shard[K, V]], shards),
 		epoch:      time.Now(),
-		order:      order{oldest: noSlot, newest: noSlot, hand: noSlot},
+		order:      emptyOrder(),
 		slots:      slotAllocator{capacity: o.Capacity},
 		shardLens:  make([]int32, shards),
 		emptyShard: table.New[K, entry[K, V]](),

@@ -98,6 +98,7 @@ func (c *Cache[K, V]) sweepBatch(first, end int, now int64) (open bool) {
 	c.lock()
 	j, callback := &c.janitor, c.onEvict
 	open = !j.closed
+	end = min(end, c.slots.everUsed) // A Clear may have given up the slots since the sweep began.
 	for slot := uint32(first); open && slot < uint32(end); slot++ {
 		if c.slots.place(slot).IsNowhere() {
 			continue

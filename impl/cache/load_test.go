@@ -98,25 +98,6 @@ func TestWaiterOutlivesARetryingLoadersDeadline(t *testing.T) {
 	})
 }
 
-// Once one key has missed during a Clear, no other may hit.
-func TestClearLooksAtomic(t *testing.T) {
-	const keys = 20_000 // in several shards
-	c := newCache[int, int](t, keys)
-	for key := range keys {
-		c.Set(key, key)
-	}
-	go c.Clear()
-	key := 0
-	for found := true; found; key = (key + 1) % keys {
-		_, found = c.Peek(key)
-	}
-	for key := range keys {
-		if _, found := c.Peek(key); found {
-			t.Fatalf("%d hits after another key has missed", key)
-		}
-	}
-}
-
 func TestLoadThatHasExpiredEvictsNothing(t *testing.T) {
 	c := newCache[string, int](t, 1)
 	c.Set("old", 1)

@@ -14,6 +14,8 @@ type link struct{ older, newer uint32 }
 
 const noSlot = math.MaxUint32
 
+func emptyOrder() order { return order{oldest: noSlot, newest: noSlot, hand: noSlot} }
+
 func (o *order) link(slot uint32) *link { return &o.links[slot/pageSlots][slot%pageSlots] }
 
 func (o *order) push(slot uint32) {

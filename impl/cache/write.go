@@ -1,7 +1,6 @@
 package cache
 
 import (
-	"slices"
 	"time"
 
 	"github.com/stormproof/stormproof/impl/internal/release"
@@ -24,31 +23,31 @@ func (c *Cache[K, V]) SetWithTTL(key K, value V, ttl time.Duration) {
 // Delete removes key, if it is there.
 func (c *Cache[K, V]) Delete(key K) { c.remove(key, Deleted) }
 
-// Clear removes every entry, as if at one instant. Other calls wait until it is done, but for some hits and updates under SIEVE.
+// Clear removes every entry at one instant, and lets go of their memory.
 func (c *Cache[K, V]) Clear() {
 	c.lock()
-	c.clearing.Store(true)
-	clear(c.loads)
 	callback := c.onEvict
-	var gone []*entry[K, V]
+	var gone []*shard[K, V]
+	c.clearing.Store(true)
 	for i := range c.shards {
-		if callback == nil {
-			gone = gone[:0]
-		}
-		earlier := len(gone)
-		gone = slices.AppendSeq(gone, c.shards[i].Load().All)
-		for _, e := range gone[earlier:] {
-			c.vacate(e.slot())
+		if t := c.shards[i].Load(); t != c.emptyShard {
+			gone = append(gone, t)
+			c.shards[i].Store(c.emptyShard)
 		}
 	}
 	c.clearing.Store(false)
+	clear(c.shardLens)
+	clear(c.loads)
+	c.slots, c.order = slotAllocator{capacity: c.slots.capacity}, emptyOrder()
 	c.unlock()
 	for i := 0; callback != nil && i < len(gone); i++ {
-		c.notify(callback, new(gone[i].snapshot()), Deleted)
+		for e := range gone[i].All {
+			c.notify(callback, new(e.snapshot()), Deleted)
+		}
 	}
 }
 
-// awaitClear makes a Clear look atomic under SIEVE. It removes entries one by one, and a miss that it has caused must not
+// awaitClear makes a Clear look atomic under SIEVE. It empties the shards one by one, and a miss that it has caused must not
 // return while another entry can still be hit.
 func (c *Cache[K, V]) awaitClear() {
 	if c.clearing.Load() {

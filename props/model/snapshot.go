@@ -23,6 +23,17 @@ type snapshot struct {
 	err      error // of a value that is an error
 }
 
+// unquoted marks a text or a label that is a string as it came. It is quoted only to be shown: snapshots are taken
+// while a case runs, so the fuzzer would take the many branches of quoting for the subject's, and explore them.
+const unquoted = "\x00"
+
+func quoted(text string) string {
+	if plain, isString := strings.CutPrefix(text, unquoted); isString {
+		return strconv.Quote(plain)
+	}
+	return text
+}
+
 // A snapshotter takes snapshots. It tells times from the start of the case.
 type snapshotter struct {
 	start    time.Time
@@ -54,14 +65,14 @@ func (c snapshotter) take(v reflect.Value) snapshot {
 	case t.Kind() == reflect.Bool:
 		s.text = strconv.FormatBool(v.Bool())
 	case t.Kind() == reflect.String:
-		s.text = strconv.Quote(v.String())
+		s.text = unquoted + v.String()
 	case t.Kind() == reflect.Slice || t.Kind() == reflect.Array:
 		for i := range v.Len() {
 			s.parts = append(s.parts, c.take(copyOf(v.Index(i))))
 		}
 	case t.Kind() == reflect.Map:
 		for key, element := range v.Seq2() {
-			s.parts = append(s.parts, c.take(element).labelled(c.take(key).String()))
+			s.parts = append(s.parts, c.take(element).keyedBy(c.take(key)))
 		}
 		slices.SortFunc(s.parts, func(a, b snapshot) int { return cmp.Compare(a.label, b.label) })
 	case t.Kind() == reflect.Struct:
@@ -96,7 +107,7 @@ func (c snapshotter) takeReference(s *snapshot) {
 		}
 	case t.Kind() == reflect.Func && t.CanSeq2():
 		for key, element := range v.Seq2() {
-			if s.parts = append(s.parts, c.take(element).labelled(c.take(key).String())); len(s.parts) == mostYielded {
+			if s.parts = append(s.parts, c.take(element).keyedBy(c.take(key))); len(s.parts) == mostYielded {
 				break
 			}
 		}
@@ -137,6 +148,13 @@ func (s snapshot) labelled(label string) snapshot {
 	return s
 }
 
+func (s snapshot) keyedBy(key snapshot) snapshot {
+	if key.value.Kind() == reflect.String {
+		return s.labelled(key.text)
+	}
+	return s.labelled(key.String())
+}
+
 // looksLike compares two snapshots of one side. All errors look alike.
 func (s snapshot) looksLike(other snapshot) bool {
 	return s.text == other.text && s.name == other.name && s.label == other.label && slices.EqualFunc(s.parts, other.parts, snapshot.looksLike)
@@ -147,12 +165,12 @@ func (s snapshot) String() string {
 		return fmt.Sprintf("error %.60q", fmt.Sprint(s.err))
 	}
 	if s.text != "" {
-		return cmp.Or(s.name, s.text)
+		return cmp.Or(s.name, quoted(s.text))
 	}
 	var parts []string
 	for _, part := range s.parts {
 		if part.label != "" {
-			parts = append(parts, part.label+": "+part.String())
+			parts = append(parts, quoted(part.label)+": "+part.String())
 		} else {
 			parts = append(parts, part.String())
 		}

@@ -352,6 +352,24 @@ func TestOptionsGiveAnArgumentAGeneratorOrLeaveAMethodOut(t *testing.T) {
 	fails(t, right, wrong, []string{`Check("secret")`}, model.Omit("Run"), model.Argument("Check", 0, names))
 }
 
+type Labeller interface {
+	Labels(padded bool) map[string]string
+}
+
+type labeller struct{ padding string }
+
+func (l labeller) Labels(padded bool) map[string]string {
+	if padded {
+		return map[string]string{"name" + l.padding: l.padding}
+	}
+	return nil
+}
+
+func TestStringsAmongTheResultsAreShownInQuotes(t *testing.T) {
+	right, wrong := func(int) Labeller { return labeller{} }, func(int) Labeller { return labeller{"\n"} }
+	fails(t, right, wrong, []string{`"name\n": "\n"`, `"name": ""`})
+}
+
 type Silent interface {
 	Tell(n int)
 	Ready() bool

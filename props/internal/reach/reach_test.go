@@ -150,12 +150,19 @@ func TestChildBefore(t *testing.T) {
 
 func TestChildCheck(t *testing.T) {
 	onlyInChild(t)
-	checkChosen(t)
+	checkChosen(t, chosen.want)
 }
 
 func TestChildInParallel(t *testing.T) {
 	onlyInChild(t)
-	for _, test := range []func(*testing.T){checkChosen, chosen.use, checkChosen} {
+	want := chosen.want
+	// The ordinary test may refill a pool while the check watches it. The check must still choose real time,
+	// but it then finds the sharing by other signs, and cannot say that it is a pool.
+	if want == sharedPool {
+		want = inRealTime
+	}
+	check := func(t *testing.T) { checkChosen(t, want) }
+	for _, test := range []func(*testing.T){check, chosen.use, check} {
 		t.Run("", func(t *testing.T) {
 			t.Parallel()
 			test(t)
@@ -180,9 +187,9 @@ func FuzzChild(f *testing.F) {
 	chosen.fuzz(f)
 }
 
-func checkChosen(t *testing.T) {
+func checkChosen(t *testing.T, want outcome) {
 	options := []props.Option{props.FailFast(), props.ReduceFor(0)}
-	brief := !*thorough && chosen.want.verdict == props.Pass && *childKind != "pauses-under-mutex" // the probe has no threads
+	brief := !*thorough && want.verdict == props.Pass && *childKind != "pauses-under-mutex" // the probe has no threads
 	if !brief && !*thorough {
 		options = append(options, props.Budget(time.Nanosecond))
 	}
@@ -197,8 +204,8 @@ func checkChosen(t *testing.T) {
 	if !strings.Contains(text, "checked in real time") {
 		text += "\n" + inFakeTime.says
 	}
-	if report.Verdict() != chosen.want.verdict || !strings.Contains(text, chosen.want.says) {
-		t.Errorf("want %v, got %s", chosen.want, text)
+	if report.Verdict() != want.verdict || !strings.Contains(text, want.says) {
+		t.Errorf("want %v, got %s", want, text)
 	}
 }
 

@@ -183,7 +183,10 @@ func (c CacheContract) hit(s *CacheState, i int, call CacheCall) bool {
 	if !c.fitsOnceSettled(s, &e) {
 		return false
 	}
-	e.value, e.earlier, e.unconfirmed, e.life = call.Value, nil, false, c.lifeAfterHit(s, &e, call)
+	if e.lastLife != nil && !slices.Contains(e.earlier, call.Value) { // Only the last set can have stored this value.
+		e.life = *e.lastLife
+	}
+	e.value, e.earlier, e.lastLife, e.unconfirmed, e.life = call.Value, nil, nil, false, c.lifeAfterHit(s, &e, call)
 	s.remove(i)
 	s.push(e)
 	return true
@@ -261,6 +264,9 @@ func (c CacheContract) set(s *CacheState, i int, call CacheCall) {
 			}
 		}
 		if c.DropsWrites && call.Start <= old.life.latest {
+			if !c.SlidingTTL && !c.LateWrites && !c.expiresAtWill(s, number) { // Otherwise its deadline may move before a hit comes.
+				e.lastLife = new(e.life)
+			}
 			old.earlier = append(old.earlier, old.value)
 			e.earlier, e.life = old.earlier, e.life.or(old.life)
 		}

@@ -171,6 +171,14 @@ func TestCacheContractRefusesTheLastCall(t *testing.T) {
 		}
 		return sets
 	}
+	// overwritten sets a key twice, and shows by a hit that the second set was not dropped.
+	overwritten := func(firstTTL, secondTTL time.Duration) calls {
+		return calls{
+			{Op: oracle.CacheSetWithTTL, Key: "a", Value: "first", TTL: firstTTL},
+			{Op: oracle.CacheSetWithTTL, Key: "a", TTL: secondTTL},
+			{Op: oracle.CacheGet, Key: "a", Hit: true},
+		}
+	}
 	for name, test := range map[string]struct {
 		contract oracle.CacheContract
 		history  []calls
@@ -185,6 +193,8 @@ func TestCacheContractRefusesTheLastCall(t *testing.T) {
 		"a late eviction out of order":             {oracle.CacheContract{Capacity: 2, LateEviction: true}, []calls{set("a", "b", "c"), miss("b"), hit("a")}},
 		"a late eviction with room to spare":       {oracle.CacheContract{Capacity: 2, LateEviction: true}, []calls{set("a", "b"), miss("a")}},
 		"a loss after a hit showed the write":      {oracle.CacheContract{Capacity: 2, DropsWrites: true}, []calls{set("a"), hit("a"), miss("a")}},
+		"an earlier value's short life":            {oracle.CacheContract{Capacity: 2, DropsWrites: true}, []calls{overwritten(later/2, 2*later), miss("a")}},
+		"an earlier value's long life":             {oracle.CacheContract{Capacity: 2, DropsWrites: true}, []calls{overwritten(2*later, later/2), hit("a")}},
 	} {
 		var state oracle.CacheState
 		history := slices.Concat(test.history...)

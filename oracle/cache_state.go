@@ -37,11 +37,12 @@ type cacheSlot struct {
 	key         string
 	number      int // of the key
 	value       string
-	earlier     []string // the values that it may still have, if sets have been dropped
-	life        lifetime
-	unconfirmed bool // it may be absent, as when its set may have been dropped, and no hit has shown it since
-	doomedBy    int  // the ID of a clear that is under way, and began after the set
-	use         int  // the number of its last use, by which the entries are sorted
+	earlier     []string  // the values that it may still have, if sets have been dropped
+	life        lifetime  // whichever value it has
+	lastLife    *lifetime // if set, the narrower one that it has if it has none of the earlier values
+	unconfirmed bool      // it may be absent, as when its set may have been dropped, and no hit has shown it since
+	doomedBy    int       // the ID of a clear that is under way, and began after the set
+	use         int       // the number of its last use, by which the entries are sorted
 
 	// proven is the most entries that later hits have shown to be in the cache together, at any
 	// moment from the last use of this entry to that of the next.
@@ -177,7 +178,8 @@ func (s *CacheState) Equal(other *CacheState) bool {
 	sameCounts := s.atRisk == other.atRisk && s.fewest == other.fewest && s.crowded == other.crowded
 	sameWork := slices.Equal(s.loads, other.loads) && s.equal(&other.background)
 	return sameCounts && sameWork && slices.EqualFunc(s.entries, other.entries, func(a, b cacheSlot) bool {
-		return a.key == b.key && a.value == b.value && slices.Equal(a.earlier, b.earlier) &&
+		sameLastLife := a.lastLife == b.lastLife || a.lastLife != nil && b.lastLife != nil && *a.lastLife == *b.lastLife
+		return a.key == b.key && a.value == b.value && slices.Equal(a.earlier, b.earlier) && sameLastLife &&
 			a.life == b.life && a.unconfirmed == b.unconfirmed && a.proven == b.proven && a.doomedBy == b.doomedBy
 	})
 }

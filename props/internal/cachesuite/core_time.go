@@ -45,7 +45,8 @@ func (p Profile) timedCases() []Case {
 }
 
 // lives tries every way to set an entry, change it early or late, and read it at some time after that. Each
-// way has a key of its own, which is read only once, since a read may itself renew or remove an entry.
+// way has a key of its own, which is read only once, since a read may itself renew or remove an entry. Only
+// if sets may be dropped is each read back at once, as without a hit no later miss could be called early.
 //
 //	units    0      1       1.5     2.5     3       4       7
 //	         set    change  read    read    change  read    read
@@ -63,6 +64,9 @@ func (p Profile) lives(changes ...[]Step) Case {
 					for _, s := range steps {
 						s.Key = engine.KeyName(keys)
 						at[moment] = append(at[moment], s)
+						if p.dropsWrites && s.Sets() {
+							at[moment] = append(at[moment], one(Get, s.Key))
+						}
 					}
 				}
 				add(0, first)

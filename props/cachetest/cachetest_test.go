@@ -21,7 +21,7 @@ type variant struct {
 	model                   oracle.Cache
 	before, afterSet, onHit func(v *variant, key string)
 	ttl                     func(time.Duration) time.Duration
-	drops                   bool
+	drops                   func(key string, ttl time.Duration) bool
 	ttls                    map[string]time.Duration
 }
 
@@ -53,7 +53,7 @@ func (v *variant) SetWithTTL(key, value string, ttl time.Duration) {
 	if v.ttl != nil {
 		ttl = v.ttl(ttl)
 	}
-	if v.drops && rand.IntN(4) == 0 {
+	if v.drops != nil && v.drops(key, ttl) {
 		return
 	}
 	v.model.SetWithTTL(key, value, ttl)
@@ -126,7 +126,20 @@ func TestCachesThatPromiseLess(t *testing.T) {
 		"loses entries": {props.Waive("retains"), "", func(v *variant) {
 			v.afterSet = func(v *variant, _ string) { v.dropOne(func(oracle.CacheEntry) bool { return false }) }
 		}},
-		"dropped writes": {cachetest.DropsWrites(), "cachetest.DropsWrites()", func(v *variant) { v.drops = true }},
+		"dropped writes": {cachetest.DropsWrites(), "cachetest.DropsWrites()", func(v *variant) {
+			v.drops = func(string, time.Duration) bool { return rand.IntN(4) == 0 }
+		}},
+		// The miss that follows a dropped set with a time to live looks like an early expiry.
+		"dropped writes with a ttl": {cachetest.DropsWrites(), "cachetest.DropsWrites()", func(v *variant) {
+			newKeys := 0
+			v.drops = func(key string, ttl time.Duration) bool {
+				if _, known := v.ttls[key]; known || ttl == none {
+					return false
+				}
+				newKeys++
+				return newKeys%3 == 0
+			}
+		}},
 		"fixed ttl": {cachetest.FixedTTL(time.Minute), "cachetest.FixedTTL(time.Minute)", func(v *variant) {
 			v.ttl = func(ttl time.Duration) time.Duration {
 				if ttl == none {
@@ -213,6 +226,20 @@ func TestOtherClausesAreStillChecked(t *testing.T) {
 		i := slices.IndexFunc(faults.Catalogue(), func(s faults.Subject) bool { return s.ID() == "cache/"+fault })
 		if !slices.Equal(broken(report), faults.Catalogue()[i].Clauses) {
 			t.Errorf("%s, without %v: %v", fault, waived, report)
+		}
+	}
+}
+
+// A dropped set would explain the miss by which these faults are found, but not a miss after a hit.
+func TestDroppedWritesDoNotExcuseEarlyExpiry(t *testing.T) {
+	for _, fault := range []string{"stale-timer", "set-keeps-deadline"} {
+		report := cachetest.Check(t, faults.Cache(fault), alone, coreOnly, props.FailFast(), cachetest.DropsWrites(), props.ReduceFor(0))
+		if !slices.Equal(broken(report), []string{"expiry"}) {
+			t.Errorf("%s, with DropsWrites: %v", fault, report)
+		}
+		report = cachetest.Check(t, faults.Cache(fault), alone, coreOnly, props.FailFast(), props.ReduceFor(time.Minute))
+		if len(report.Failures) == 0 || strings.Contains(report.Failures[0].Hint.Option, "DropsWrites") {
+			t.Errorf("%s: %v", fault, report)
 		}
 	}
 }

@@ -48,7 +48,8 @@ func (p Profile) Suggest(_ Case, h History) (suggestions []engine.Suggestion) {
 		durations("min-ttl", "MinTTL", shortLimits...)
 		durations("coarse-ttl", "CoarseTTL", coarse...)
 	}
-	flag("drops-writes", "DropsWrites", []props.Clause{LastWrite, Retains, LRUOrder})
+	// A dropped set shows as an old value, as a lost entry, as one that expired early, or as the wrong victim.
+	flag("drops-writes", "DropsWrites", append([]props.Clause{LastWrite, Retains, LRUOrder}, ofTime...))
 	return suggestions
 }
 

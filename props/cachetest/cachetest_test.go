@@ -244,6 +244,27 @@ func TestDroppedWritesDoNotExcuseEarlyExpiry(t *testing.T) {
 	}
 }
 
+// These faults inherit from an entry that has expired, so they show only until the janitor has removed it.
+func TestSetOverAnEntryThatHasJustExpired(t *testing.T) {
+	for fault, test := range map[string]struct {
+		setting props.Option
+		why     string
+	}{
+		"set-keeps-deadline": {cachetest.KeepsTTL(), "want 2: it cannot have been evicted, and it has no deadline"},
+		"update-keeps-value": {cachetest.DropsWrites(), "want 2 or a miss: the earlier value has expired"},
+	} {
+		only := []props.Option{alone, coreOnly, props.FailFast(), props.ReduceFor(time.Minute)}
+		report := cachetest.Check(t, faults.Cache(fault), append(only, test.setting, cachetest.MinTTL(time.Minute))...)
+		if !slices.Equal(broken(report), []string{"expiry"}) || report.Failures[0].Why != test.why {
+			t.Errorf("%s, with long times to live: %v", fault, report)
+		}
+		report = cachetest.Check(t, faults.Cache(fault), only...)
+		if len(report.Failures) == 0 || strings.Contains(report.Failures[0].Hint.Option, "MinTTL") {
+			t.Errorf("%s: %v", fault, report)
+		}
+	}
+}
+
 func TestMistakesThatNeedSizeOrTime(t *testing.T) {
 	for name, change := range map[string]func(*variant){
 		"a janitor that wakes after an hour, and takes all": func(v *variant) {

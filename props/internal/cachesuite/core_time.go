@@ -116,15 +116,18 @@ func (p Profile) expiredCases(n int64) (cases []Case) {
 }
 
 // deadlineCases read as close to both sides of a deadline as the subject's clock allows. They start at times
-// that are round and that are not, since a cache may round the time or the time to live.
+// that are round and that are not, since a cache may round the time or the time to live. They also set
+// an entry that has just expired, before a janitor can remove it, as nothing of it may pass to the new one.
 func (p Profile) deadlineCases() (cases []Case) {
 	unit, near := p.unit(), p.Slack(false)+1
 	for _, start := range []time.Duration{0, unit * 3 / 10, unit - 1} {
 		for _, ttl := range []time.Duration{unit, unit*3/2 + 1, unit / 1000, 1} {
 			ttl = p.Allowed(max(ttl, 1))
 			before := max(0, ttl-near)
-			cases = append(cases, newCase(2,
-				sleep(start), p.setFor("a", ttl), p.setFor("b", ttl), sleep(before), one(Get, "a"), sleep(ttl+near-before), one(Get, "b"),
+			cases = append(cases, newCase(3,
+				sleep(start), p.setFor("a", ttl), p.setFor("b", ttl), p.setFor("c", ttl),
+				sleep(before), one(Get, "a"),
+				sleep(ttl+near-before), one(Get, "b"), one(Set, "c"), one(Get, "c"),
 			))
 		}
 	}

@@ -45,6 +45,8 @@ func (r *refusal) whyNoHit(clause props.Clause) string {
 		return "want a miss: it was gone before, and has not been set since"
 	case entry.TTL <= 0:
 		return "want a miss: a ttl of 0 or less has already passed"
+	case r.call.From <= entry.Latest: // The last value is live, so the hit gave one that a dropped set might have left.
+		return fmt.Sprintf("want %s or a miss: the earlier value has expired", word(entry.Value))
 	}
 	return fmt.Sprintf("want a miss: it expired %v ago", r.call.From-entry.Latest+r.contract.Slack)
 }

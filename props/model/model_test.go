@@ -152,8 +152,19 @@ func newLocked(size int) Queue { return &locked{q: &naiveQueue{size: size}} }
 
 func TestConcurrentCallsAreHeldToAtomic(t *testing.T) {
 	racy := func(size int) Queue { return &locked{q: &naiveQueue{size: size}, racy: true} }
-	if f := fails(t, NewNaiveQueue, racy, []string{`"atomic"`, "thread 2: Push"}, props.Budget(time.Minute), props.ReduceFor(time.Second)); f.Waivable {
+	f := fails(t, NewNaiveQueue, racy, []string{`"atomic"`}, props.Budget(time.Minute), props.ReduceFor(time.Second))
+	if f.Waivable {
 		t.Error("it offers to waive a race")
+	}
+	// Which numbers the threads have depends on how far the reducer gets in its second.
+	pushers := map[string]bool{}
+	for _, line := range f.Account {
+		if strings.HasPrefix(line.Call, line.Thread+": Push") {
+			pushers[line.Thread] = true
+		}
+	}
+	if len(pushers) < 2 {
+		t.Errorf("want pushes by two threads or more, got %v", pushers)
 	}
 	passes(t, NewNaiveQueue, racy, props.Waive("atomic"))
 	passes(t, NewNaiveQueue, newLocked, props.Budget(time.Second))

@@ -41,8 +41,11 @@ faults: ## run the suites on each seeded fault, each correct design, and each ki
 	go test -parallel 4 -timeout 30m ./internal/testkit/faults ./props/internal/reach
 
 # The seeded faults are left out: they leak goroutines on purpose, and under the detector those take many gigabytes.
+# The detector also keeps memory for each synctest bubble (see docs/time.md). The model's tests make the most, so each gets a process.
+race: export GORACE = atexit_sleep_ms=0
 race: ## run the tests under the race detector, which needs a C compiler
-	GORACE=atexit_sleep_ms=0 go test -race -timeout 30m $$(go list ./... | grep -v /testkit/faults)
+	go test -race -timeout 30m $$(go list ./... | grep -v -e /testkit/faults -e /props/model$$)
+	tests=$$(go test ./props/model -list .) && echo "$$tests" | grep -v '^ok' | xargs -P 2 -I {} go test -race ./props/model -run '^{}$$'
 
 toolchains: ## run props.Interleave in a vendored module, with tags, -cover and -race, on Go 1.26 and 1.27, which go downloads
 	go test ./props -run TestInterleaveInEachBuild -count 1 -timeout 30m -toolchains go1.26.8,go1.27.0

@@ -2,13 +2,8 @@ package engine
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
-	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/stormproof/stormproof/props"
@@ -41,6 +36,7 @@ func Timed[Subject, Setup, Step, History any](
 	if !o.RealTime {
 		start = nextNewYear()
 	}
+	test := hostOf(t)
 	run := func(c Case[Setup, Step], h *History, clock *Clock) error {
 		clock.fake, clock.longestSleep, clock.realSleep = !o.RealTime, trial.LongestSleep, trial.RealSleep
 		subject := new(Subject)
@@ -58,7 +54,7 @@ func Timed[Subject, Setup, Step, History any](
 		if start.IsZero() {
 			return use()
 		}
-		return inBubble(t, subject, h, func() error {
+		return inBubble(test, subject, h, func() error {
 			clock.onTrial.Store(o.Trial != nil)
 			clock.bubble.Store(currentBubble())
 			if trial.Entered != nil {
@@ -86,51 +82,4 @@ func nextNewYear() time.Time {
 
 func hasClose[Subject any](subject Subject) bool {
 	return reflect.ValueOf(subject).MethodByName("Close").IsValid()
-}
-
-// A leaker is a history that wants to know if the subject left goroutines blocked.
-type leaker interface{ NoteLeak() }
-
-// kept holds the subjects that left goroutines in their bubble, or that have a finalizer and no Close.
-// Were one collected, its finalizer might touch a channel or timer of the dead bubble, which is fatal.
-var kept sync.Map
-
-// inBubble returns what f does, whatever becomes of the bubble afterwards.
-func inBubble[Subject, History any](t *testing.T, subject *Subject, h *History, f func() error) error {
-	returned, ended := make(chan error, 1), make(chan error, 1)
-	var crashed atomic.Bool
-	go func() {
-		err := errGoexit // the race detector ends a bubble so
-		defer func() {
-			if value := recover(); value != nil {
-				kept.Store(subject, nil)
-				err = fmt.Errorf("synctest: %v", value)
-				if strings.Contains(err.Error(), "all goroutines in bubble are blocked") {
-					err = errDeadlock()
-				} else if strings.Contains(err.Error(), "blocked goroutines remain") {
-					if l, ok := any(h).(leaker); ok && !crashed.Load() {
-						l.NoteLeak()
-					}
-					err = nil
-				}
-			}
-			ended <- err
-		}()
-		synctest.Test(t, func(*testing.T) {
-			if err := Guard(f); err != nil {
-				crashed.Store(true) // and from now on the history is the caller's
-				returned <- err     // at once: after a panic, others may wait for its lock for ever
-			}
-		})
-		err = nil
-	}()
-	select {
-	case err := <-returned:
-		return err
-	case err := <-ended:
-		if len(returned) > 0 {
-			return <-returned
-		}
-		return err
-	}
 }

@@ -2,6 +2,7 @@
 package example
 
 import (
+	"flag"
 	"os"
 	"sync"
 	"testing"
@@ -13,6 +14,9 @@ func InTest(f func(t *testing.T)) {
 	stdout := os.Stdout
 	os.Stdout = nil // the test's reporter keeps this, and its writes fail
 	defer func() { os.Stdout = stdout }()
+	skip := flag.Lookup("test.skip").Value // Every pattern matches below, and so would this one.
+	defer func(pattern string) { _ = skip.Set(pattern) }(skip.String())
+	_ = skip.Set("") // It takes any text.
 	var once sync.Once
 	testing.RunTests(func(string, string) (bool, error) { return true, nil }, []testing.InternalTest{{Name: "Example", F: func(t *testing.T) {
 		os.Stdout = stdout

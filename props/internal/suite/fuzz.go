@@ -55,7 +55,7 @@ func (s suite[Subject, Setup, Step, History]) Fuzz(f *testing.F, subject Subject
 	}
 	z.goTest = s.prepare(f, subject, append(slices.Clip(options), props.FailFast(), z.relay.noteFailures))
 	z.refuseDriver(f)
-	z.fatal = z.fail
+	z.fatal, z.savesUnfinished = z.fail, flagValue("test.fuzz") != ""
 	if z.worker {
 		words := dictionary.Words(filepath.Dir(file), ".") // Under -trimpath, only the second leads to the test's folder.
 		z.filter, z.climber = coverage.NewFilter(), engine.NewClimber(rand.Uint64(), z.system.Seeds(), words)
@@ -70,8 +70,8 @@ func (s suite[Subject, Setup, Step, History]) Fuzz(f *testing.F, subject Subject
 	switch {
 	case news.Complaint != "":
 		f.Fatal(news.Complaint)
-	case news.Unreduced != nil:
-		f.Fatal(z.explain(props.Report{Failures: []props.Failure{*news.Unreduced}, Notes: []string{"fuzzing ended before this case was reduced"}}))
+	case news.Claimed != nil:
+		f.Fatal(z.explain(*news.Claimed))
 	case f.Failed() && news.Neighbours != nil:
 		f.Fatal(keepNeighbours(f, news.Neighbours))
 	case news.Refusal != "":
@@ -139,22 +139,23 @@ func (z *fuzzTest[Subject, Setup, Step, History]) checkInput(t *testing.T, data 
 
 // conclude ends the input unless the report is a pass.
 func (z *fuzzTest[Subject, Setup, Step, History]) conclude(t *testing.T, report props.Report) {
-	switch verdict := report.Verdict(); {
-	case verdict == props.Pass:
-	case verdict == props.Fail && z.relay.isOpen():
-		z.failed = true
-		if z.relay.claim(report.Failures[0]) {
-			if complaint := z.explain(report); z.relay.tellComplaint(complaint) != nil {
-				z.fail(t, complaint)
-			}
-		}
-		t.SkipNow()
-	default:
-		if verdict == props.Inconclusive && z.worker && z.limited.Err() != nil {
-			report.Doubt = engine.Overdue(inputLimit)
-		}
+	verdict := report.Verdict()
+	if verdict == props.Pass {
+		return
+	}
+	if verdict == props.Inconclusive && z.worker && z.limited.Err() != nil {
+		report.Doubt = engine.Overdue(inputLimit)
+	}
+	if hasCase := verdict == props.Fail || report.Unfinished != ""; !hasCase || !z.relay.isOpen() {
 		z.fail(t, z.explain(report))
 	}
+	z.failed = true
+	if z.relay.claim(report) {
+		if complaint := z.explain(report); z.relay.tellComplaint(complaint) != nil {
+			z.fail(t, complaint)
+		}
+	}
+	t.SkipNow()
 }
 
 // fail is t.Fatal at the user's line. No call of t.Helper leads there, since Go calls a fuzz target by reflection.

@@ -41,6 +41,8 @@ type goTest[Subject, Setup, Step, History any] struct {
 	limited context.Context          // ends before the fuzzer's patience with the present input
 	filter  *coverage.Filter         // records each run of a case
 	fatal   func(*testing.T, string) // takes the place of t.Fatal
+	// A case that hangs is saved only under -fuzz. Any other comes again by itself, from its seed.
+	savesUnfinished bool
 }
 
 func (s suite[Subject, Setup, Step, History]) prepare(
@@ -224,10 +226,8 @@ func (g *goTest[Subject, Setup, Step, History]) replaySaved(t *testing.T) {
 			}
 			return c.Report()
 		})
-		if report.Verdict() == props.Fail {
+		if report.Verdict() != props.Pass {
 			g.fatalf(t, "%s", explainReplayed(report, path))
-		} else if report.Verdict() == props.Inconclusive {
-			g.fatalf(t, "%s", g.explain(report))
 		}
 	}
 }

@@ -11,23 +11,39 @@ import (
 // explain words a report that is not a pass, and saves its failure.
 func (g *goTest[Subject, Setup, Step, History]) explain(report props.Report) string {
 	if report.Verdict() == props.Inconclusive {
-		return explainDoubt(report)
+		if report.Unfinished == "" || !g.savesUnfinished {
+			return explainDoubt(report)
+		}
+		saved, _ := g.save("unfinished", report.Unfinished, "") // The report shows the case either way.
+		return explainDoubt(report) + "\n" + saved
 	}
 	failure := report.Failures[0]
 	var origin string
 	if failure.StepsBefore > failure.Steps {
 		origin = fmt.Sprintf("reduced from %d steps; ", failure.StepsBefore)
 	}
-	path, err := engine.Save(string(g.store), failure.Clause.Name, failure.Case, failure.Timeline)
-	if path == "" {
-		return describe(report, fmt.Sprintf("%s%scould not save this case: %v", failure.Case, origin, err))
+	saved, ok := g.save(failure.Clause.Name, failure.Case, failure.Timeline)
+	if !ok {
+		origin = failure.Case + origin
 	}
-	return describe(report, fmt.Sprintf("%ssaved as %s and replayed from now on%s", origin, path, drawnIn(failure, path, err)))
+	return describe(report, origin+saved)
+}
+
+// save stores a case, and says what became of it.
+func (g *goTest[Subject, Setup, Step, History]) save(name, text, timeline string) (outcome string, ok bool) {
+	path, err := engine.Save(string(g.store), name, text, timeline)
+	if path == "" {
+		return fmt.Sprint("could not save this case: ", err), false
+	}
+	return fmt.Sprintf("saved as %s and replayed from now on%s", path, drawnIn(timeline, path, err)), true
 }
 
 func explainReplayed(report props.Report, path string) string {
+	if report.Verdict() == props.Inconclusive {
+		return explainDoubt(report) + "\nreplayed from " + path
+	}
 	failure := report.Failures[0]
-	return describe(report, "replayed from "+path+drawnIn(failure, path, engine.SaveTimeline(path, failure.Timeline)))
+	return describe(report, "replayed from "+path+drawnIn(failure.Timeline, path, engine.SaveTimeline(path, failure.Timeline)))
 }
 
 // explainDoubt puts the cause on the first screen, before a case that may be long.
@@ -38,9 +54,9 @@ func explainDoubt(report props.Report) string {
 }
 
 // drawnIn says what became of a failure's timeline, if it has one.
-func drawnIn(f props.Failure, casePath string, saving error) string {
+func drawnIn(timeline, casePath string, saving error) string {
 	switch {
-	case f.Timeline == "":
+	case timeline == "":
 		return ""
 	case saving != nil:
 		return fmt.Sprint("\ncould not save the timeline: ", saving)

@@ -19,14 +19,14 @@ import (
 	"github.com/stormproof/stormproof/props/internal/engine"
 )
 
-// A relay takes a failure from a worker of the fuzzer to the coordinator, past package testing.
+// A relay takes a failure, or a case that hangs, from a worker of the fuzzer to the coordinator, past package testing.
 //
 // If the worker failed its input, Go would store those bytes in testdata/fuzz: a second copy of the failure, which
 // is not reduced, and which means another case once a generator changes. And every worker that met the fault
 // would save a case of its own. So they use a folder that the coordinator has made:
 //
 //	the first worker to fail            the coordinator
-//	writes "unreduced"                  (has this to report, should -fuzztime end now)
+//	writes "claim"                      (has this to report, should -fuzztime end now)
 //	reduces and saves the case
 //	writes "complaint"          ->      stops the fuzzer, as Ctrl-C would, and fails the test
 //
@@ -40,14 +40,14 @@ type relay struct {
 }
 
 const (
-	relayVariable                             = "STORMPROOF_FUZZ_RELAY"
-	unreducedFile, complaintFile, refusalFile = "unreduced", "complaint", "refusal"
-	neighbourFiles                            = "neighbour-*"
+	relayVariable                         = "STORMPROOF_FUZZ_RELAY"
+	claimFile, complaintFile, refusalFile = "claim", "complaint", "refusal"
+	neighbourFiles                        = "neighbour-*"
 )
 
 // news is what the workers have told.
 type news struct {
-	Unreduced  *props.Failure
+	Claimed    *props.Report // the first report of the case that the complaint is to be about
 	Complaint  string
 	Refusal    string   // why props.Interleave was left out
 	Neighbours []string // the climber's inputs on which workers ended, quoted
@@ -77,18 +77,19 @@ func (r *relay) isOpen() bool { return r.worker && r.dir != "" && runtime.GOOS !
 func (r *relay) noteFailures(o *engine.Options) {
 	if users := o.OnFailure; r.isOpen() {
 		o.OnFailure = func(f props.Failure) {
-			if r.claim(f); users != nil {
+			r.claim(props.Report{Failures: []props.Failure{f}, Notes: []string{"fuzzing ended before this case was reduced"}})
+			if users != nil {
 				users(f)
 			}
 		}
 	}
 }
 
-// claim reports whether this worker is the one to save its failure. It is, unless another was first.
-func (r *relay) claim(f props.Failure) bool {
+// claim reports whether this worker is the one to save its case. It is, unless another was first.
+func (r *relay) claim(report props.Report) bool {
 	if !r.claimed {
-		text, _ := json.Marshal(f) // It is plain data.
-		err := files.Create(filepath.Join(r.dir, unreducedFile), text)
+		text, _ := json.Marshal(report) // It is plain data.
+		err := files.Create(filepath.Join(r.dir, claimFile), text)
 		r.claimed = !errors.Is(err, fs.ErrExist)
 	}
 	return r.claimed
@@ -132,7 +133,7 @@ func (r *relay) during(fuzz func()) (told news) {
 		defer close(ended)
 		fuzz()
 	}()
-	_ = json.Unmarshal([]byte(r.read(unreducedFile)), &told.Unreduced) // which stays nil if there is none
+	_ = json.Unmarshal([]byte(r.read(claimFile)), &told.Claimed) // which stays nil if there is none
 	told.Complaint, told.Refusal = r.read(complaintFile), r.read(refusalFile)
 	names, _ := fs.Glob(os.DirFS(r.dir), neighbourFiles) // The pattern is sound.
 	for _, name := range names {

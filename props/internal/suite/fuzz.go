@@ -143,9 +143,7 @@ func (z *fuzzTest[Subject, Setup, Step, History]) conclude(t *testing.T, report 
 	if verdict == props.Pass {
 		return
 	}
-	if verdict == props.Inconclusive && z.worker && z.limited.Err() != nil {
-		report.Doubt = engine.Overdue(inputLimit)
-	}
+	report = z.noteOverdue(report)
 	if hasCase := verdict == props.Fail || report.Unfinished != ""; !hasCase || !z.relay.isOpen() {
 		z.fail(t, z.explain(report))
 	}

@@ -99,6 +99,14 @@ func (g *goTest[Subject, Setup, Step, History]) context(t *testing.T) context.Co
 	return t.Context()
 }
 
+// noteOverdue gives a report the real cause of its doubt, if the fuzzer's patience has run out.
+func (g *goTest[Subject, Setup, Step, History]) noteOverdue(report props.Report) props.Report {
+	if report.Verdict() == props.Inconclusive && g.limited != nil && g.limited.Err() != nil {
+		report.Doubt = engine.Overdue(inputLimit)
+	}
+	return report
+}
+
 func (g *goTest[Subject, Setup, Step, History]) fatalf(t *testing.T, format string, args ...any) {
 	t.Helper()
 	if g.fatal != nil {
@@ -227,7 +235,7 @@ func (g *goTest[Subject, Setup, Step, History]) replaySaved(t *testing.T) {
 			return c.Report()
 		})
 		if report.Verdict() != props.Pass {
-			g.fatalf(t, "%s", explainReplayed(report, path))
+			g.fatalf(t, "%s", explainReplayed(g.noteOverdue(report), path))
 		}
 	}
 }

@@ -67,6 +67,10 @@ func (s *session) execute(steps []step, h *history) error {
 	if err := engine.Play(s.clock, h.actions, s.do); err != nil {
 		return err
 	}
+	// A context cancels its children in the order of their addresses, which no seed of the scheduler's decides.
+	for _, w := range s.waiters {
+		w.cancel()
+	}
 	cancelAll()
 	if err := s.finish(); err != nil {
 		return err

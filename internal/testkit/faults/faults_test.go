@@ -3,7 +3,9 @@ package faults_test
 import (
 	"cmp"
 	"flag"
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -126,6 +128,18 @@ func findRace(t *testing.T, s faults.Subject, seed uint64) props.Failure {
 		t.Error("want it reduced, and to fail every time")
 	}
 	return f
+}
+
+// Go cancels many children of one context in the order of their addresses, which must not show in a run.
+func TestSchedulesRepeatWithManyWaiters(t *testing.T) {
+	var extents []string
+	for range 4 {
+		report := buckettest.Check(t, faults.AdjustableBucket(faults.None), buckettest.ZeroRate(), props.Interleave(), coreOnly)
+		extents = append(extents, fmt.Sprint(report.Verdict(), " after ", report.Interleaved, " cases in ", report.Schedules, " schedules"))
+	}
+	if len(slices.Compact(slices.Clone(extents))) > 1 || !strings.HasPrefix(extents[0], "pass") {
+		t.Errorf("one seed gave %q", extents)
+	}
 }
 
 func TestBucketWithoutFIFO(t *testing.T) {

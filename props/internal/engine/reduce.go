@@ -123,8 +123,22 @@ func (r *reducer[Setup, Step, History]) descend(tries, repeats int) {
 			r.lowerTogether()
 		}
 		if r.best == before {
+			r.retryControl()
+		}
+		if r.best == before {
 			return
 		}
+	}
+}
+
+// retryControl gives the control case another chance to clear the clause. That of a long case may have passed by
+// accident, or for want of the right schedule.
+func (r *reducer[Setup, Step, History]) retryControl() {
+	if r.system.Control == nil {
+		return
+	}
+	if kase, ok := r.system.Control(r.best.kase, r.best.clause); ok {
+		r.accept(kase)
 	}
 }
 

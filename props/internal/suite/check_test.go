@@ -73,6 +73,30 @@ func TestRaceIsReducedAndNamedAfterItsMostBasicClause(t *testing.T) {
 	}
 }
 
+// The control of a long case may pass by accident, as when it moves the instants at which later steps were aimed.
+func TestControlOfTheReducedCaseCanClearAClause(t *testing.T) {
+	controlled := toy
+	controlled.Control = func(c toyCase, suspect props.Clause) (toyCase, bool) {
+		c = c.Clone()
+		c.Setup.Limit = 1000
+		for i := range c.Steps {
+			c.Steps[i].N = 999
+		}
+		return c, suspect == second
+	}
+	report := suiteOf(controlled).Check(t, func(numbers []int64) []string {
+		if slices.Equal(numbers, []int64{999}) {
+			return []string{"first"}
+		} else if len(numbers) > 0 && slices.Min(numbers) <= -700 {
+			return []string{"second"}
+		}
+		return nil
+	}, props.FailFast())
+	if len(report.Failures) != 1 || report.Failures[0].Clause != first {
+		t.Error(report)
+	}
+}
+
 func TestShortCaseThatAlwaysFailsIsNotTradedForOneThatNeedsLuck(t *testing.T) {
 	racy := toy
 	racy.Tries = func(toyCase) int { return 100 }

@@ -1,7 +1,7 @@
 # Everything but "notebooks", "classify" and "redis" needs only Go and make.
 
 FUZZTIME ?= 30s
-LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 PLATFORMS ?= $(shell go env GOOS)/$(shell go env GOARCH)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLOTS := plots
@@ -47,8 +47,8 @@ race: ## run the tests under the race detector, which needs a C compiler
 	go test -race -timeout 30m $$(go list ./... | grep -v -e /testkit/faults -e /props/model$$)
 	tests=$$(go test ./props/model -list .) && echo "$$tests" | grep -v '^ok' | xargs -P 2 -I {} go test -race ./props/model -run '^{}$$'
 
-toolchains: ## run props.Interleave in a vendored module, with tags, -cover and -race, on Go 1.26 and 1.27, which go downloads
-	go test ./props -run TestInterleaveInEachBuild -count 1 -timeout 30m -toolchains go1.26.8,go1.27.0
+toolchains: ## run props.Interleave in a vendored module, with tags, -cover and -race, on the installed Go and on 1.27.0, which go downloads
+	go test ./props -run TestInterleaveInEachBuild -count 1 -timeout 30m -toolchains local,go1.27.0
 
 lint: ## run gofmt, go vet and golangci-lint
 	@unformatted=$$(gofmt -l */); test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }

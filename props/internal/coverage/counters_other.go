@@ -1,4 +1,4 @@
-//go:build !(gc && !go1.27 && (amd64 || arm64) && (linux || darwin || windows))
+//go:build !(gc && !go1.28 && (amd64 || arm64) && (linux || darwin || windows))
 
 package coverage
 

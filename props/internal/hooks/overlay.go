@@ -17,7 +17,7 @@ import (
 )
 
 // The patches have been tested on these versions. On another they might apply and yet be wrong.
-var knownVersions = []string{"go1.26", "go1.27"}
+var knownVersions = []string{"go1.27"}
 
 // These processors have frame pointers, by which a point finds its caller.
 var knownProcessors = []string{"amd64", "arm64"}

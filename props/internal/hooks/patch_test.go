@@ -31,9 +31,9 @@ func TestUnknownGoIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 	must.Do(os.MkdirAll(filepath.Join(changed, "src", "runtime"), 0o777))
 	must.Do(os.WriteFile(filepath.Join(changed, "src", "runtime", "runtime2.go"), []byte("package runtime\n"), 0o666))
 	for version, want := range map[string]string{
-		"go1.99.0":            "the scheduler knows only go1.26",
-		"devel go1.27-abcdef": "the scheduler knows only go1.26",
-		"go1.26.1 X:arenas":   "runtime2.go of this Go is not as expected",
+		"go1.99.0":            "the scheduler knows only go1.27",
+		"devel go1.27-abcdef": "the scheduler knows only go1.27",
+		"go1.27.1 X:arenas":   "runtime2.go of this Go is not as expected",
 	} {
 		dir := t.TempDir()
 		_, err := WriteOverlay(Toolchain{GOROOT: changed, GOVERSION: version, GOMODCACHE: t.TempDir()}, dir)

@@ -27,7 +27,7 @@ func history(text string) []*oracle.Transaction {
 		if len(word) > 2 {
 			value, _ := strconv.Atoi(word[3:])
 			t.Accesses = append(t.Accesses, oracle.Access{
-				Key: word[2:3], Cell: oracle.Cell{Value: value, Present: value != 0},
+				Key: word[2:3], Value: value, Present: value != 0,
 				Write: word[0] == 'w', Scanned: word[0] == 's', Called: now, Returned: now + 1,
 			})
 		}

@@ -102,7 +102,7 @@ func Crawl(ctx context.Context, start string, links Links, o Options, visit func
 }
 
 func (c *crawl) discover(url string, depth int) *node {
-	n := &node{Page: Page{URL: url, Depth: depth}}
+	n := &node{URL: url, Depth: depth}
 	c.known[url], c.unfetched = n, append(c.unfetched, n)
 	return n
 }

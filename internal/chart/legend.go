@@ -49,9 +49,8 @@ func (f Figure) drawLegend(c draw.Canvas) {
 	for row, keys := range f.legendRows() {
 		at := vg.Point{X: (c.Max.X - legendWidth(keys)) / 2, Y: c.Max.Y - margin - markHeight/2 - vg.Length(row*lineHeight)}
 		for _, key := range keys {
-			key.Mark.Thumbnail(&draw.Canvas{Canvas: c.Canvas, Rectangle: vg.Rectangle{
-				Min: vg.Point{X: at.X, Y: at.Y - markHeight/2}, Max: vg.Point{X: at.X + markWidth, Y: at.Y + markHeight/2},
-			}})
+			key.Mark.Thumbnail(&draw.Canvas{Canvas: c.Canvas,
+				Min: vg.Point{X: at.X, Y: at.Y - markHeight/2}, Max: vg.Point{X: at.X + markWidth, Y: at.Y + markHeight/2}})
 			at.X += markWidth + markGap
 			c.FillText(style, vg.Point{X: at.X, Y: at.Y + 1}, key.Label)
 			at.X += style.Width(key.Label) + keySpacing

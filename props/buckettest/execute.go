@@ -99,7 +99,7 @@ func (s *session) plan(steps []step) []*action {
 			next.Every = min(next.Every, left/time.Duration(next.repeats()))
 			left -= next.Every * time.Duration(next.repeats())
 		}
-		actions = append(actions, &action{step: next, Stamps: engine.Stamps{OnThread: next.Thread}})
+		actions = append(actions, &action{step: next, OnThread: next.Thread})
 	}
 	if slices.ContainsFunc(actions, (*action).waits) {
 		return groupRaces(actions)

@@ -19,7 +19,7 @@ func groupRaces(actions []*action) (grouped []*action) {
 			n++
 		}
 		if n > 1 {
-			grouped = append(grouped, &action{step: step{Op: group}, parts: actions[:n]})
+			grouped = append(grouped, &action{Op: group, parts: actions[:n]})
 		} else {
 			n, actions[0].Thread, actions[0].OnThread = 1, 0, 0
 			grouped = append(grouped, actions[0])

@@ -37,7 +37,7 @@ type event struct {
 }
 
 func (a *action) record(kind oracle.BucketEventKind, at time.Duration, call *oracle.BucketCall) {
-	a.events = append(a.events, event{BucketEvent: oracle.BucketEvent{Kind: kind, At: at, Call: call}})
+	a.events = append(a.events, event{Kind: kind, At: at, Call: call})
 }
 
 // recordCall records a call that has returned.
@@ -129,7 +129,7 @@ type ending struct {
 }
 
 func (l *ledger) begin(a *action, s step, now time.Duration) {
-	t := &openTake{BucketCall: oracle.BucketCall{Method: oracle.BucketTake, N: s.N, Waiter: s.Waiter, Expired: s.expired()}}
+	t := &openTake{Method: oracle.BucketTake, N: s.N, Waiter: s.Waiter, Expired: s.expired()}
 	if t.contextEnded = t.Expired; s.Duration > 0 {
 		t.Deadline = now + s.Duration
 	}

@@ -33,7 +33,7 @@ func execute(subject Allocator, kase idCase, h *history, clock *engine.Clock) er
 	}
 	h.fakeTime = clock.Fake()
 	for _, s := range kase.Steps {
-		h.calls = append(h.calls, &call{step: s, Stamps: engine.Stamps{OnThread: s.Thread}})
+		h.calls = append(h.calls, &call{step: s, OnThread: s.Thread})
 	}
 	if err := engine.Play(clock, h.calls, func(c *call) {
 		switch c.Op {

@@ -65,8 +65,8 @@ func (p *profile) search(c modelCase, h history, earlier map[error]bool) (e expl
 	decisions := &path{}
 	for range max(fewestReplays, mostRounds/(len(h.rounds)+1)) {
 		r := &replay{
-			comparer: comparer{profile: p, inexactTime: !h.fakeTime, earlier: earlier, unmatched: map[error]bool{}},
-			history:  h, path: decisions, answers: map[*call][]snapshot{}, atTheEnd: map[*operation]int{},
+			profile: p, inexactTime: !h.fakeTime, earlier: earlier, unmatched: map[error]bool{},
+			history: h, path: decisions, answers: map[*call][]snapshot{}, atTheEnd: map[*operation]int{},
 		}
 		err := p.withOracle(c, h.began, func(oracle reflect.Value, _ *history, clock *engine.Clock) error {
 			r.oracle, r.clock = oracle, clock

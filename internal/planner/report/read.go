@@ -147,7 +147,7 @@ func (r *reader) addProbe(at study.Point, fields []string) error {
 	}
 	policy, _ := r.Split(at)
 	r.Probes[policy] = append(r.Probes[policy], sweep.Probe{
-		Point: at, Kind: sweep.ProbeKind(kind), Length: values[0], Run: sweep.Run{Seed: uint64(values[1]), Values: r.Derive(values[2:])},
+		Point: at, Kind: sweep.ProbeKind(kind), Length: values[0], Seed: uint64(values[1]), Values: r.Derive(values[2:]),
 	})
 	return nil
 }

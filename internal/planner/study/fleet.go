@@ -31,7 +31,7 @@ func (m *fleetModel) Setting(at Point) Setting {
 }
 
 func metric(name, label string, unit Unit, cost bool) Metric {
-	return Metric{Quantity: Quantity{Name: name, Label: label, Unit: unit}, Cost: cost}
+	return Metric{Name: name, Label: label, Unit: unit, Cost: cost}
 }
 
 func (*fleetModel) metrics() []Metric {

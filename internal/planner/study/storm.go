@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/stormproof/stormproof/impl/backoff"
-	"github.com/stormproof/stormproof/impl/fleet"
 	"github.com/stormproof/stormproof/impl/storm"
 	"github.com/stormproof/stormproof/internal/planner/library"
 )
@@ -17,7 +16,7 @@ type stormModel struct{ tick time.Duration }
 var stormBindings = func() []binding[storm.Scenario] {
 	type s = storm.Scenario
 	required := func(name, label string, unit Unit, field string) Parameter {
-		return Parameter{Quantity: Quantity{Name: name, Label: label, Unit: unit}, field: field, required: true}
+		return Parameter{Name: name, Label: label, Unit: unit, field: field, required: true}
 	}
 	all := []binding[s]{
 		{required("rule", "Rule", Choice, "rule"), func(s *s, x float64) { s.Rule, s.Base, s.Cap = rules[int(x)], 1, 1 }},
@@ -54,7 +53,7 @@ func (m stormModel) Callers(at Point) []library.Caller {
 	if s.Rule == backoff.Immediately { // In a storm, that means at the next tick.
 		s.Rule = backoff.Constant
 	}
-	return []library.Caller{{Client: fleet.Client{Policy: backoff.Policy{Rule: s.Rule, Base: m.length(s.Base), Cap: m.length(s.Cap)}}}}
+	return []library.Caller{{Policy: backoff.Policy{Rule: s.Rule, Base: m.length(s.Base), Cap: m.length(s.Cap)}}}
 }
 
 func (stormModel) Derive(stored []float64) []float64 { return stored }

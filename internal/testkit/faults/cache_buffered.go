@@ -236,7 +236,7 @@ func (c *BufferedCache) GetOrLoad(ctx context.Context, key string, load func(con
 	l := c.loads[key]
 	if l == nil {
 		shared, cancel := context.WithCancel(context.WithoutCancel(ctx))
-		l = &detachedLoad{sharedLoad: sharedLoad{done: make(chan struct{})}, cancel: cancel}
+		l = &detachedLoad{done: make(chan struct{}), cancel: cancel}
 		c.loads[key] = l
 		go c.run(shared, key, l, load)
 	}

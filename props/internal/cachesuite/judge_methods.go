@@ -52,7 +52,7 @@ func (t *trial) takeApart(events []oracle.CacheEvent) (calls []*Call) {
 			calls = append(calls, whole)
 			continue
 		}
-		c := &Call{Step: Step{Op: release, Key: instant.Key, Value: instant.Value}, part: &part{instant.CacheCall, whole}}
+		c := &Call{Op: release, Key: instant.Key, Value: instant.Value, part: &part{instant.CacheCall, whole}}
 		if op, has := like[instant.Op]; has {
 			c.Op = op
 		}

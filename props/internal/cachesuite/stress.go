@@ -299,7 +299,7 @@ func (t *trial) judgeStress() {
 	// The contract must know that the step's keys have been set, perhaps with a time to live, and deleted.
 	var calls []*Call
 	for i := range first.Keys {
-		calls = append(calls, &Call{Step: Step{Op: SetTTL, Key: first.key(i)}}, &Call{Step: Step{Op: Delete, Key: first.key(i)}})
+		calls = append(calls, &Call{Op: SetTTL, Key: first.key(i)}, &Call{Op: Delete, Key: first.key(i)})
 	}
 	if r := follow(contract, append(calls, t.Calls...)); r != nil {
 		t.Break(engine.Atomic, t.line(r.call), "the threads left it damaged, so that no order of their calls explains this")

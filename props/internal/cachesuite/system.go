@@ -93,7 +93,7 @@ func NewSystem(o engine.Options) (engine.System[Setup, Step, History], error) {
 // NewTarget runs cases on the caches that newCache makes, under options that [NewSystem] has accepted.
 func NewTarget(t *testing.T, newCache func(capacity int) Cache, o engine.Options) engine.Target[Setup, Step, History] {
 	p, _ := ReadProfile(o, nil)
-	class := &subjectClass{Profile: p, newCache: newCache, lacks: map[reflect.Type]lacking{}, locking: locking{harmless: map[stepKind]bool{}}}
+	class := &subjectClass{Profile: p, newCache: newCache, lacks: map[reflect.Type]lacking{}, harmless: map[stepKind]bool{}}
 	return engine.Timed(t, func(s Setup) Cache { return newCache(int(s.Capacity)) }, class.execute, o)
 }
 

@@ -99,7 +99,7 @@ func (i *Interleaver[Setup, Step, History]) ask(ctx context.Context, kase Case[S
 	}
 	f := reply.Failure
 	f.Case, f.Steps = Encode(Header{System: i.system.Name, Settings: i.options.Settings, Schedule: reply.Schedule}, kase), len(kase.Steps)
-	return &evidence[Setup, Step, History]{kase: kase, breach: breach{clause: f.Clause, line: f.Culprit}, reply: &reply}, nil
+	return &evidence[Setup, Step, History]{kase: kase, clause: f.Clause, line: f.Culprit, reply: &reply}, nil
 }
 
 // search runs a case under some schedules, and counts them.

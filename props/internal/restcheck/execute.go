@@ -17,7 +17,7 @@ var setCanary = step{Op: cachesuite.Set, Key: canary, Value: "alive"}
 func (s *session) execute(c cacheCase) (h history, err error) {
 	h.RealTime = true
 	for _, next := range c.Steps {
-		h.Calls = append(h.Calls, &cachesuite.Call{Step: next, Stamps: engine.Stamps{OnThread: next.Thread}})
+		h.Calls = append(h.Calls, &cachesuite.Call{Step: next, OnThread: next.Thread})
 	}
 	keys := cachesuite.KeysOf(c)
 	guarded := false
@@ -44,7 +44,7 @@ func (s *session) execute(c cacheCase) (h history, err error) {
 
 // hasCanary looks for it after some steps. A failure over it is left for the case itself to show.
 func (s *session) hasCanary(after ...step) bool {
-	look := &cachesuite.Call{Step: step{Op: cachesuite.Get, Key: canary}}
+	look := &cachesuite.Call{Op: cachesuite.Get, Key: canary}
 	err := engine.Guard(func() error {
 		for _, first := range after {
 			s.do(&cachesuite.Call{Step: first})
@@ -67,7 +67,7 @@ func (s *session) cleanUp(keys []string) (last *cachesuite.Call, err error) {
 	defer context.AfterFunc(s.ctx, func() { time.AfterFunc(timeToCleanUp, cancel) })()
 	err = engine.Guard(func() error {
 		for _, key := range keys {
-			last = &cachesuite.Call{Step: step{Op: cachesuite.Delete, Key: key}}
+			last = &cachesuite.Call{Op: cachesuite.Delete, Key: key}
 			last.Run(func() {
 				_, err := s.roundTrip(ctx, s.requestFor(last.Step))
 				engine.Abort(err)

@@ -65,7 +65,7 @@ func (s *session) shakeHands() (h history, crash *engine.Crash) {
 
 // call returns the reply, and its flaw if it cannot be understood.
 func (h *handshake) call(op cachesuite.Op, key string) (x exchange, wrong *flaw) {
-	c := &cachesuite.Call{Step: step{Op: op, Key: key}}
+	c := &cachesuite.Call{Op: op, Key: key}
 	if c.Sets() {
 		c.Value = handshakeValue
 	}

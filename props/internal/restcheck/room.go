@@ -29,7 +29,7 @@ func (s *session) requireRoom() error {
 		why = fmt.Sprintf("the server holds %d entries of %d", *stats.Entries, *stats.Capacity)
 	}
 	// If we are not even let in, that is what the user needs to hear.
-	if err := engine.Guard(func() error { s.do(&cachesuite.Call{Step: step{Op: cachesuite.Get, Key: canary}}); return nil }); errors.Is(err, engine.ErrSetup) {
+	if err := engine.Guard(func() error { s.do(&cachesuite.Call{Op: cachesuite.Get, Key: canary}); return nil }); errors.Is(err, engine.ErrSetup) {
 		return err
 	}
 	return fmt.Errorf("%w: %s, and the check keeps up to %d entries in it, which may evict as many of yours\n"+

@@ -86,7 +86,7 @@ func (s *serverPool) keepsAliveWell(ctx context.Context, server *endpoint) bool 
 		for range rounds {
 			began := time.Now()
 			for _, reader := range readers {
-				reader.do(&cachesuite.Call{Step: step{Op: cachesuite.Get, Key: canary}})
+				reader.do(&cachesuite.Call{Op: cachesuite.Get, Key: canary})
 			}
 			last = time.Since(began)
 			first = cmp.Or(first, last)

@@ -94,7 +94,7 @@ func (t *teller) tellLoose(line int) {
 		if t.told[line] = true; t.account[line].Order < 0 {
 			continue
 		}
-		t.rows = append(t.rows, row{Event: props.Event{Text: t.account[line].Call, Result: t.account[line].Result, Mark: t.markOf(line)}})
+		t.rows = append(t.rows, row{Text: t.account[line].Call, Result: t.account[line].Result, Mark: t.markOf(line)})
 	}
 }
 
@@ -103,7 +103,7 @@ func (t *teller) tellCall(e event) {
 	if line < 0 {
 		return
 	}
-	call, thread := row{Event: props.Event{Text: strings.TrimSpace(t.account[line].Call)}}, t.account[line].Thread
+	call, thread := row{Text: strings.TrimSpace(t.account[line].Call)}, t.account[line].Thread
 	if thread != "" {
 		t.names[e.goroutine] = thread
 		if strings.HasPrefix(call.Text, thread) { // here the column says so
@@ -129,7 +129,7 @@ func (t *teller) tellReturn(g hooks.Goroutine) {
 	case !interrupted:
 		t.rows[call.row].Result, t.rows[call.row].Mark = result, mark
 	case result != "" || mark != "":
-		t.rows = append(t.rows, row{Event: props.Event{Text: "  returns", Result: result, Mark: mark}, goroutine: t.rows[call.row].goroutine})
+		t.rows = append(t.rows, row{Text: "  returns", Result: result, Mark: mark, goroutine: t.rows[call.row].goroutine})
 	}
 	t.tellLoose(call.line + 1)
 }
@@ -215,7 +215,7 @@ func (t *teller) events() (events []props.Event) {
 		}
 		run := t.rows[i : i+length]
 		if i += length; length > 2*edge+1 {
-			gap := row{Event: props.Event{Text: fmt.Sprintf("  ... %d more", length-2*edge)}, goroutine: run[0].goroutine}
+			gap := row{Text: fmt.Sprintf("  ... %d more", length-2*edge), goroutine: run[0].goroutine}
 			run = slices.Concat(run[:edge], []row{gap}, run[length-edge:])
 		}
 		for _, r := range run {

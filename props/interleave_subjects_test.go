@@ -247,10 +247,10 @@ type plainCounter struct{ n int }
 func (c *plainCounter) Next() int { c.n++; return c.n }
 
 // splitCounter loads and stores where it should add.
-type splitCounter struct{ n atomic.Int64 } //nolint:modernize // the functions of sync/atomic must be points too
+type splitCounter struct{ n int64 } //nolint:modernize // the functions of sync/atomic must be points too
 
 func (c *splitCounter) Next() int {
-	n := c.n.Load() + 1
-	c.n.Store(n)
+	n := atomic.LoadInt64(&c.n) + 1
+	atomic.StoreInt64(&c.n, n)
 	return int(n)
 }

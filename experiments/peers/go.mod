@@ -161,7 +161,8 @@ require (
 
 replace github.com/stormproof/stormproof => ../..
 
-// sentinel-golang needs these only for its plug-ins, and they would bring in hundreds of old modules.
+// sentinel-golang stays at v0.5.0, since the scorecard hunts a bug that was reported for that version.
+// It needs these only for its plug-ins, and they would bring in hundreds of old modules.
 exclude (
 	github.com/apache/dubbo-go v1.4.2
 	github.com/coreos/etcd v3.3.13+incompatible

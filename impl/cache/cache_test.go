@@ -221,8 +221,7 @@ func TestJanitor(t *testing.T) {
 		}
 		expect := func(after time.Duration, want int) {
 			t.Helper()
-			time.Sleep(after)
-			synctest.Wait()
+			synctest.Sleep(after)
 			if c.Len() != want {
 				t.Errorf("Len is %d, want %d", c.Len(), want)
 			}

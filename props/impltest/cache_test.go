@@ -150,8 +150,7 @@ func (m *cacheMachine) GetOrLoad(t *rapid.T) {
 func (m *cacheMachine) Sleep(t *rapid.T) {
 	untilSweep := sweepEvery - time.Since(m.start)%sweepEvery
 	d := min(untilSweep, rapid.SampledFrom([]time.Duration{time.Second, time.Second - 1, 1, sweepEvery}).Draw(t, "for"))
-	time.Sleep(d)
-	synctest.Wait()
+	synctest.Sleep(d)
 	if d == untilSweep {
 		m.model.Sweep()
 		m.sortDepartures()

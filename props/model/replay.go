@@ -312,8 +312,7 @@ func (r *replay) advanceTo(instant time.Duration) {
 		instant = time.Duration(float64(instant) * r.speed)
 	}
 	if left := instant - time.Since(r.began); left > 0 {
-		time.Sleep(left)
-		synctest.Wait()
+		synctest.Sleep(left)
 	}
 }
 

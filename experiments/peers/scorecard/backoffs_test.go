@@ -96,5 +96,5 @@ func newRetryableHTTP(base, limit time.Duration) func() time.Duration {
 
 func newSethvargo(base, limit time.Duration) func() time.Duration {
 	b := sethvargo.WithJitterPercent(10, sethvargo.WithCappedDuration(limit, sethvargo.NewExponential(base)))
-	return func() time.Duration { delay, _ := b.Next(); return delay }
+	return counting(0, func(attempt int) time.Duration { delay, _ := b(uint64(attempt)); return delay })
 }

@@ -73,6 +73,7 @@ func TestStalledClientsAreCutOff(t *testing.T) {
 				if err := <-ended; err != nil {
 					t.Error(err)
 				}
+				synctest.Sleep(time.Second) // After half a request, net/http's goroutine lingers for half a second.
 			})
 		})
 	}

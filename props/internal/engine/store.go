@@ -55,8 +55,8 @@ func seal(page string) string {
 }
 
 func isSealed(page string) bool {
-	end := strings.LastIndex(page, sealStart)
-	return end >= 0 && seal(page[:end]) == page
+	content, _, found := strings.CutLast(page, sealStart)
+	return found && seal(content) == page
 }
 
 // TimelinePath is where the page that draws a case's calls is kept.

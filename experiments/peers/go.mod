@@ -20,7 +20,7 @@ require (
 	github.com/dgraph-io/badger/v4 v4.9.6
 	github.com/dgraph-io/ristretto/v2 v2.4.2
 	github.com/duke-git/lancet/v2 v2.3.9
-	github.com/eko/gocache/lib/v4 v4.4.0
+	github.com/eko/gocache/lib/v4 v4.1.6
 	github.com/elastic/go-freelru v0.16.0
 	github.com/emirpasic/gods v1.18.1
 	github.com/go-pkgz/expirable-cache/v3 v3.2.1
@@ -89,6 +89,7 @@ require (
 	github.com/gofrs/flock v0.13.2 // indirect
 	github.com/golang/freetype v0.0.0-20170609003504-e2365dfdc4a0 // indirect
 	github.com/golang/groupcache v0.0.0-20241129210726-2c02b8208cf8 // indirect
+	github.com/golang/mock v1.6.0 // indirect
 	github.com/golang/protobuf v1.5.4 // indirect
 	github.com/google/flatbuffers v25.2.10+incompatible // indirect
 	github.com/google/uuid v1.6.0 // indirect
@@ -161,8 +162,8 @@ require (
 
 replace github.com/stormproof/stormproof => ../..
 
-// sentinel-golang stays at v0.5.0, since the scorecard hunts a bug that was reported for that version.
-// It needs these only for its plug-ins, and they would bring in hundreds of old modules.
+// gocache and sentinel-golang stay at old versions, since the scorecard hunts bugs that were reported for those.
+// sentinel-golang needs these modules only for its plug-ins, and they would bring in hundreds of old modules.
 exclude (
 	github.com/apache/dubbo-go v1.4.2
 	github.com/coreos/etcd v3.3.13+incompatible

@@ -40,7 +40,7 @@ var (
 var caches = []library{
 	{"expirable-cache", "github.com/go-pkgz/expirable-cache/v3", cache(newPkgz, positiveTTLs), nil, nil},
 	{"freecache", "github.com/coocood/freecache", cache(newFreeCache, cachetest.CoarseTTL(time.Second)), noCountedSize, []fault{
-		{name: "freecache-overflow", clauses: []string{"expiry"}, direct: freecacheOverflows},
+		{name: "freecache-overflow", only: "v1.2.7", clauses: []string{"expiry"}, direct: freecacheOverflows},
 	}},
 	{"freelru", "github.com/elastic/go-freelru", cache(newFreeLRU, cachetest.CoarseTTL(time.Millisecond)), nil, nil},
 	{"gcache-lru", "github.com/bluele/gcache", cache(newGCache(gcache.TYPE_LRU), positiveTTLs, keepsTTL), nil, []fault{gcacheLostWrite}},

@@ -41,11 +41,8 @@ faults: ## run the suites on each seeded fault, each correct design, and each ki
 	go test -parallel 4 -timeout 30m ./internal/testkit/faults ./props/internal/reach
 
 # The seeded faults are left out: they leak goroutines on purpose, and under the detector those take many gigabytes.
-# The detector also keeps memory for each synctest bubble (see docs/time.md). The model's tests make the most, so each gets a process.
-race: export GORACE = atexit_sleep_ms=0
 race: ## run the tests under the race detector, which needs a C compiler
-	go test -race -timeout 30m $$(go list ./... | grep -v -e /testkit/faults -e /props/model$$)
-	tests=$$(go test ./props/model -list .) && echo "$$tests" | grep -v '^ok' | xargs -P 2 -I {} go test -race ./props/model -run '^{}$$'
+	GORACE=atexit_sleep_ms=0 go test -race -timeout 30m $$(go list ./... | grep -v /testkit/faults)
 
 toolchains: ## run props.Interleave in a vendored module, with tags, -cover and -race, on the installed Go and on 1.27.0, which go downloads
 	go test ./props -run TestInterleaveInEachBuild -count 1 -timeout 30m -toolchains local,go1.27.0
@@ -95,7 +92,7 @@ peers: ## run the suites on published libraries
 peer: ## show what the suites find in one library, such as NAME=theine
 	$(MAKE) score $(PAST) SCORE_FLAGS="-full -v -run '/^$(NAME)'"
 
-scorecard: ## regenerate plots/scorecard.csv, in about five minutes on two idle cores
+scorecard: ## regenerate plots/scorecard.csv, in about eight minutes on two idle cores
 	rm -rf .cache/cards && mkdir -p .cache/cards
 	echo $(PARTS) | $(TWO_AT_ONCE) SCORE_FLAGS=-full CARDS=.cache/cards
 	awk 'NR == 1 || FNR > 1' $(PARTS:%=.cache/cards/%.csv) > plots/scorecard.csv

@@ -2,6 +2,7 @@ package idtest
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/stormproof/stormproof/props"
 	"github.com/stormproof/stormproof/props/internal/engine"
@@ -18,6 +19,7 @@ type tally struct {
 	balance  []int // for each id, the times that it was given less the times that it was released
 	last     int   // the id that it had last, or -1
 	refusals int
+	strayed  bool // it has released an id after a refusal, so some thread has released one that was free
 	// The first answers that are wrong in themselves, if there were any.
 	outOfRange, unreleased *int
 	_                      [64]byte // keeps the threads off each other's cache line
@@ -47,6 +49,7 @@ func (t *tally) round(subject Allocator, kind op) (more bool) {
 		if kind != compete || t.last < 0 {
 			return kind != fill
 		}
+		t.strayed = true
 	case id < 0 || id >= len(t.balance):
 		t.outOfRange = new(id)
 		return false
@@ -69,6 +72,10 @@ func (t *tally) round(subject Allocator, kind op) (more bool) {
 // applyLoop takes in a loop's totals. A fill is as good as its allocations one after another, from the lowest id up.
 // Any other right loop leaves the same ids in use, since each id that is given is then released by some thread.
 func (r *callJudge) applyLoop(s *state, c *call) breach {
+	if r.Waives(releases) && slices.ContainsFunc(c.tallies, func(t tally) bool { return t.strayed }) {
+		s.unknown = true // such a release may do anything
+		return breach{}
+	}
 	given, refusals := make([]int, len(c.tallies[0].balance)), 0
 	for _, t := range c.tallies {
 		switch {
